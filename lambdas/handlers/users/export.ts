@@ -32,21 +32,41 @@ const beforeAll = `run_${"z".repeat(22)}`;
 /** Stands after all of a run's items. */
 const afterAll = 36 ** 5 - 1;
 
-/** A run's parts and then its entries, from the one at `start`. An entry that has been deleted is a gap. */
-async function itemsOf(run: Run, start: number): Promise<AsyncIterable<ExportItem | undefined>> {
+/** A place in the export. An entry that has been deleted leaves one with no item. */
+interface Place {
+  cursor: string;
+  item?: ExportItem;
+  /** There was no time to read what stands here. */
+  isUnread?: true;
+}
+
+type Places = AsyncIterable<Place> | Place[];
+
+/** A run's parts and then its entries, from the one at `start`. The first of them have been read already. */
+async function placesIn(run: Run, start: number): Promise<Places> {
   const [transcript, allKeys] = await Promise.all([loadTranscript(run), entryKeysOf(run.id)]);
   const parts = runItems(run, transcript);
   const keys = allKeys.slice(Math.max(0, start - parts.length));
   const batchAt = (from: number) => loadEntries(keys.slice(from, from + entriesAtOnce));
   const firstBatch = await batchAt(0);
+  let position = start;
+  const placed = (item?: ExportItem): Place => ({ cursor: cursorAt(run.id, position++), item });
   return (async function* () {
-    yield* parts.slice(start);
+    yield* parts.slice(start).map(placed);
     for (let from = 0; from < keys.length; from += entriesAtOnce) {
-      for (const entry of from === 0 ? firstBatch : await batchAt(from)) {
-        yield entry && { type: "entry", collection: entry.collection, ...entryViewOf(entry) };
-      }
+      const entries = from === 0 ? firstBatch : await batchAt(from);
+      yield* entries.map((entry) =>
+        placed(entry && { type: "entry", collection: entry.collection, ...entryViewOf(entry) }),
+      );
     }
   })();
+}
+
+/** Goes through the runs in order, opening several at once. */
+async function* placesInAll(ids: string[], open: (id: string) => Promise<Places>): AsyncGenerator<Place> {
+  for (let first = 0; first < ids.length; first += runsAtOnce) {
+    for (const places of await Promise.all(ids.slice(first, first + runsAtOnce).map(open))) yield* places;
+  }
 }
 
 export async function exportUser(manager: Manager, request: ApiRequest): Promise<ResponseBody<"userExport">> {
@@ -69,29 +89,22 @@ export async function exportUser(manager: Manager, request: ApiRequest): Promise
   const startOf = (id: string): number => (id === fromRun ? Number.parseInt(given, 36) : 0);
   const ids = runs.items.map(({ id }) => id).filter((id) => startOf(id) < afterAll);
 
-  for (let first = 0; first < ids.length; first += runsAtOnce) {
-    const found = await Promise.all(ids.slice(first, first + runsAtOnce).map(loadRun));
-    const group = found.filter((run) => run !== undefined);
-    const ready: Run[] = [];
-    for (const run of group) {
-      if (!hasTime() || !(await indexFormerEntries(run, hasTime))) break;
-      ready.push(run);
-    }
-    const contents = await Promise.all(
-      ready.map((run) => itemsOf(standing(run, loop, now, user), startOf(run.id))),
-    );
-    for (const [index, { id }] of group.entries()) {
-      let position = startOf(id);
-      const content = contents[index];
-      if (!content) return { items, next_cursor: cursorAt(id, position) };
-      for await (const item of content) {
-        bytes += responseBytes(item ?? null);
-        if (items.length >= paging.limit || bytes > maxPageBytes)
-          return { items, next_cursor: cursorAt(id, position) };
-        if (item) items.push(item);
-        position++;
-      }
-    }
+  // Runs share their collections, so one at a time indexes them.
+  let indexing = Promise.resolve(true);
+
+  async function open(id: string): Promise<Places> {
+    const run = await loadRun(id);
+    if (!run) return [];
+    indexing = indexing.then(() => hasTime() && indexFormerEntries(run, hasTime));
+    if (!(await indexing)) return [{ cursor: cursorAt(id, startOf(id)), isUnread: true }];
+    return placesIn(standing(run, loop, now, user), startOf(id));
+  }
+
+  for await (const { cursor, item, isUnread } of placesInAll(ids, open)) {
+    bytes += responseBytes(item ?? null);
+    if (isUnread || items.length >= paging.limit || bytes > maxPageBytes)
+      return { items, next_cursor: cursor };
+    if (item) items.push(item);
   }
   return { items, next_cursor: runs.next_cursor && cursorAt(runs.next_cursor, afterAll) };
 }
