@@ -1,7 +1,7 @@
 // An owner ends many runs with one write to the loop's head, which every reader and worker applies at once.
 // The sweeper then stores the end of each run, and takes the closure out of the head again.
 
-import { deleteItem, putItem, queryItems } from "../aws/table.ts";
+import { allItems, deleteItem, type Key, putItem } from "../aws/table.ts";
 import type { Closure, Loop } from "../rules/loop.ts";
 import { type ActingOnLoop, changeLoop, changeLoopAudited } from "./loops.ts";
 
@@ -44,8 +44,8 @@ export async function cancelRuns(
   }));
 }
 
-export async function closingLoops(): Promise<ClosingLoop[]> {
-  return (await queryItems<ClosingLoop>("loops", { partition, limit: 100 })).items;
+export function closingLoops(): AsyncGenerator<ClosingLoop> {
+  return allItems<ClosingLoop & Key>("loops", { partition, limit: 100 });
 }
 
 /** For closures up to `before`, all of whose runs are stored as ended. */

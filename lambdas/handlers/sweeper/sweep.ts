@@ -21,10 +21,7 @@ const settlingTime = 2 * minute;
 
 /** Finishes whatever nobody is at work on: overdue runs, lines with a free slot, and owners' closures. */
 export async function sweep(mayGoOn: () => boolean): Promise<void> {
-  async function each<Item>(
-    items: AsyncIterable<Item> | Item[],
-    visit: (item: Item) => Promise<void>,
-  ): Promise<void> {
+  async function each<Item>(items: AsyncIterable<Item>, visit: (item: Item) => Promise<void>): Promise<void> {
     for await (const item of items) {
       if (!mayGoOn()) return;
       await visit(item).catch((error: unknown) => log(faultFields(error), "SweepsFailed"));
@@ -33,7 +30,7 @@ export async function sweep(mayGoOn: () => boolean): Promise<void> {
   await allOrFirstFailure([
     ...dueShards.map((shard) => each(dueIds("runs", shard, Date.now()), revisit)),
     each(busyPools(), tend),
-    closingLoops().then((loops) => each(loops, (loop) => storeClosures(loop, mayGoOn))),
+    each(closingLoops(), (loop) => storeClosures(loop, mayGoOn)),
   ]);
 }
 
