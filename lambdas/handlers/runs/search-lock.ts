@@ -7,7 +7,10 @@ import { releaseLock, takeLock } from "../../store/locks.ts";
 /** The rest of the request's time is the runner's. */
 const longestWait = 10 * second;
 
-/** A search's cost is known only afterwards, so those that draw on one budget go one at a time. */
+/**
+ * A search's cost is known only afterwards, so those that draw on one budget go one at a time. They don't share
+ * the slot of the subject's turns, or nobody could search while a long reply is streaming.
+ */
 export async function withSearchLock<Result>(
   budget: Window | undefined,
   { holder, beganAt }: { holder: string; beganAt: number },
