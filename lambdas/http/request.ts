@@ -31,6 +31,7 @@ export class ApiRequest<Name extends RouteName = RouteName> {
   /** Sent with the response, if it is a success. */
   readonly responseHeaders: Record<string, string> = {};
   readonly #address: string;
+  #body?: BodyOf<Name>;
   /** Whose usage the request counts in, as far as that is known yet. */
   consumer?: Consumer;
 
@@ -122,6 +123,11 @@ export class ApiRequest<Name extends RouteName = RouteName> {
   }
 
   json(): BodyOf<Name> {
+    this.#body ??= this.#parse();
+    return this.#body;
+  }
+
+  #parse(): BodyOf<Name> {
     const bytes = this.bytes();
     const json = bytes.length === 0 ? {} : parseData(bytes);
     if (!isObject(json)) throw new Refusal("bad_request", "The body must be a JSON object, in UTF-8.");

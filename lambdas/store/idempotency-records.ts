@@ -1,4 +1,4 @@
-import { deleteItem, expiresAt, getItem, type Key, putItem } from "../aws/table.ts";
+import { deleteItem, expiresAt, getItem, type Key, putItem, updateItem } from "../aws/table.ts";
 import { timeOf } from "../rules/ids.ts";
 import { day } from "../rules/time.ts";
 import { lostRace } from "./documents.ts";
@@ -71,7 +71,19 @@ export async function claimIdempotencyKey(
   throw lostRace();
 }
 
-/** Frees the key of a request that was refused, so that it can be tried again. */
+/** For a repeat that is about to work from another request's record. Tells whether that still stands. */
+export function joinIdempotencyKey(key: string, { hit }: IdempotencyRecord): Promise<boolean> {
+  const joining = { update: "SET joined = :hit", condition: "ticket = :hit", values: { ":hit": hit } };
+  return updateItem("limits", keyOf(key), joining);
+}
+
+/** Frees the key of a request that was never let in, unless a repeat that was has joined it. */
+export async function withdrawIdempotencyKey(key: string, { hit }: IdempotencyRecord): Promise<void> {
+  const alone = { condition: "ticket = :hit AND attribute_not_exists(joined)", values: { ":hit": hit } };
+  await deleteItem("limits", keyOf(key), alone);
+}
+
+/** Frees the key of a request that a limit refused, so that it can be tried again. */
 export async function releaseIdempotencyKey(key: string, { hit }: IdempotencyRecord): Promise<void> {
   await deleteItem("limits", keyOf(key), { condition: "ticket = :hit", values: { ":hit": hit } });
 }

@@ -7,7 +7,6 @@ import {
   admitRunReader,
   admitRunWriter,
 } from "../../services/auth/run-callers.ts";
-import { admitStarter } from "../../services/auth/starters.ts";
 import { listCollections, readCollection } from "./collections.ts";
 import { cancelRun, confirmCall, retryRun, stopRun } from "./controls.ts";
 import { listDeliveries, resendDelivery } from "./deliveries.ts";
@@ -15,11 +14,11 @@ import { resendCode, sendMessage } from "./messages.ts";
 import { listRuns, readRun } from "./reading.ts";
 import { search } from "./search.ts";
 import { createSocket } from "./sockets.ts";
-import { startRun } from "./start.ts";
+import { admitAndDraft, startRun } from "./start.ts";
 import { readUsage } from "./usage.ts";
 
 export const handler = serve<"runs">({
-  startRun: guarded(admitStarter, startRun),
+  startRun: guarded(admitAndDraft, startRun),
   listRuns: guarded(admitCaller, listRuns),
   readRun: guarded(admitRunReader, readRun),
   sendMessage: guarded(admitRunWriter, sendMessage),
@@ -33,7 +32,7 @@ export const handler = serve<"runs">({
   listCollections: guarded(admitCaller, listCollections),
   readCollection: guarded(admitCaller, readCollection),
   createChatSocket: guarded(admitListener, createSocket),
-  startChat: guarded(admitStarter, startRun),
+  startChat: guarded(admitAndDraft, startRun),
   listLoopRuns: guarded(admitCaller, listRuns),
   readLoopRun: guarded(admitRunReader, readRun),
   sendChatMessage: guarded(admitRunWriter, sendMessage),

@@ -1,17 +1,17 @@
 import type { ApiRequest } from "../../http/request.ts";
 import type { RequestBody } from "../../http/request-bodies.ts";
 import type { ResponseBody } from "../../http/response-bodies.ts";
+import type { Admitted } from "../../http/serve.ts";
 import { requireAddress } from "../../rules/email/address.ts";
-import { differentBody, isRefusal, Refusal } from "../../rules/errors.ts";
-import { digest, newId, timeOf } from "../../rules/ids.ts";
-import { canonicalJson } from "../../rules/json.ts";
-import { longestWait, newHit, rateLimited, windowFor } from "../../rules/limits.ts";
+import { Refusal } from "../../rules/errors.ts";
+import { newId, timeOf } from "../../rules/ids.ts";
+import { longestWait, rateLimited, windowFor } from "../../rules/limits.ts";
 import { firstIdOf } from "../../rules/lineage.ts";
 import { networkWindow, realmOf, subjectWindow } from "../../rules/loop.ts";
 import { newRun } from "../../rules/run/commands.ts";
 import { isRemoved } from "../../rules/run/removal.ts";
 import type { Run } from "../../rules/run/run.ts";
-import { longestRequest } from "../../rules/time.ts";
+import { lastAdmittedAs } from "../../services/auth/last-admitted.ts";
 import {
   idempotencyScopes,
   isUser,
@@ -19,42 +19,63 @@ import {
   type RunCaller,
   speakerOf,
 } from "../../services/auth/run-callers.ts";
-import type { StartAccess } from "../../services/auth/starters.ts";
+import { admitStarter, type StartAccess } from "../../services/auth/starters.ts";
 import { screenInput } from "../../services/email-check/secrets.ts";
 import { giveAllBack, spendLimits } from "../../services/limits/spend.ts";
 import { turnLimits } from "../../services/limits/turns.ts";
 import { summaryOf } from "../../services/runs/views.ts";
 import { peekBudget } from "../../store/budgets.ts";
 import { countToday } from "../../store/daily-counts.ts";
-import {
-  claimIdempotencyKey,
-  type IdempotencyRecord,
-  loadIdempotencyRecord,
-  releaseIdempotencyKey,
-} from "../../store/idempotency-records.ts";
-import { loadRun } from "../../store/runs.ts";
 import { loadUser } from "../../store/users.ts";
 import { loadRecord } from "../../store/versions.ts";
 import { peek } from "../../store/windows.ts";
 import { dispatch, launch } from "./dispatch.ts";
+import { type Attempt, claimStart, newAttempt, type StartClaim, type StartRequest } from "./start-claim.ts";
 
-type StartRequest = ApiRequest<"startRun" | "startChat">;
+interface Draft extends StartAccess {
+  draft: Run;
+  claim?: StartClaim;
+}
+
+/** Saves a round trip, for a credential that this instance has admitted before. */
+function claimAhead(request: StartRequest): StartClaim | undefined {
+  const known = lastAdmittedAs(request);
+  try {
+    return known && claimStart(request, known.loopId, known.scopes);
+  } catch {
+    // What is wrong with a request is said only to a caller who has been admitted.
+    return undefined;
+  }
+}
+
+export async function admitAndDraft(anyRequest: ApiRequest): Promise<Admitted<Draft>> {
+  const request = anyRequest as StartRequest;
+  const early = claimAhead(request);
+  try {
+    const access = await admitStarter(request);
+    const { caller } = access;
+    const draft = draftRun(request, caller, request.json());
+    return {
+      ...access,
+      draft,
+      claim: early ?? claimStart(request, caller.loop.id, idempotencyScopes(caller)),
+    };
+  } catch (error) {
+    await early?.withdraw();
+    throw error;
+  }
+}
 
 export async function startRun(
-  { caller, user: standing }: StartAccess,
+  { caller, user: standing, draft, claim }: Draft,
   request: StartRequest,
 ): Promise<ResponseBody<"runSummary">> {
+  const { loop } = caller;
   const body = request.json();
-  const { idempotencyKey } = request;
-  const keys =
-    idempotencyKey &&
-    idempotencyScopes(caller).map((scope) => digest(caller.loop.id, ...scope, idempotencyKey));
-  const marks = { blocks: standing.blocks, erasures: standing.erasures, startKey: keys?.[0] };
-  const draft = { ...draftRun(request, caller, body), ...marks };
   // A key may have named a subject.
   request.consumer = { loopId: draft.loopId, realm: draft.realm, subject: draft.subject, keyId: draft.keyId };
-  const { loop } = caller;
-  const begin = async ({ runId, ...hits }: Omit<IdempotencyRecord, "bodyDigest">): Promise<Run> => {
+
+  const begin = async ({ runId, ...hits }: Attempt): Promise<Run> => {
     const { checks } = await loadRecord(loop.id, draft.recordId);
     const [user] = await Promise.all([
       checks.length > 0 && loadUser(draft),
@@ -63,12 +84,13 @@ export async function startRun(
     const input = user
       ? await screenInput(draft, { loop, user, email: draft.check.given }, body.input)
       : body.input;
-    const run = input === body.input ? draft : draftRun(request, caller, { ...body, input });
     const stored = await launch(loop, {
-      ...run,
-      ...marks,
+      ...(input === body.input ? draft : draftRun(request, caller, { ...body, input })),
       id: runId,
       createdAt: timeOf(runId.slice("run_".length)),
+      startKey: claim?.key,
+      blocks: standing.blocks,
+      erasures: standing.erasures,
     });
     return stored.isNew ? stored.run : resume(stored.run);
   };
@@ -84,44 +106,8 @@ export async function startRun(
     return first;
   };
 
-  const mine = { runId: draft.id, hit: newHit(Date.now()) };
-  const run = keys
-    ? await beginOnce(keys, { ...mine, bodyDigest: digest(canonicalJson(body)) }, { begin, resume })
-    : await begin(mine);
+  const run = await (claim ? claim.beginOnce({ begin, resume }) : begin(newAttempt(request)));
   return summaryOf({ ...run, status: "working", waitingFor: null, cost: 0 });
-}
-
-interface Start {
-  begin(claim: IdempotencyRecord): Promise<Run>;
-  /** For a repeat, whose run is stored already. */
-  resume(first: Run): Promise<Run>;
-}
-
-async function beginOnce(
-  [key = "", formerKey]: string[],
-  mine: IdempotencyRecord,
-  start: Start,
-): Promise<Run> {
-  const [former, current] = await Promise.all([
-    formerKey ? loadIdempotencyRecord(formerKey, Date.now()) : undefined,
-    claimIdempotencyKey(key, mine),
-  ]);
-  const claim = former ?? current;
-  if (claim.hit === mine.hit) {
-    return start.begin(claim).catch(async (error: unknown) => {
-      if (isRefusal(error, "rate_limited")) await releaseIdempotencyKey(key, claim);
-      throw error;
-    });
-  }
-  const first = await loadRun(claim.runId);
-  if (claim.bodyDigest !== mine.bodyDigest) throw differentBody();
-  const isAbandoned = !first && timeOf(claim.hit) < Date.now() - longestRequest;
-  if (isAbandoned) {
-    // The old hit is too old for an exact window.
-    // The run's id stays, in case a repeat is still at work on it.
-    return beginOnce([key], { ...mine, runId: claim.runId, abandonedHit: claim.hit }, start);
-  }
-  return first ? start.resume(first) : start.begin(claim);
 }
 
 function draftRun(request: StartRequest, caller: RunCaller, body: RequestBody<"startRun">): Run {
@@ -155,7 +141,7 @@ async function spendOnRun(
   request: StartRequest,
   caller: RunCaller,
   run: Run,
-  { hit, abandonedHit }: Pick<IdempotencyRecord, "hit" | "abandonedHit">,
+  { hit, abandonedHit }: Omit<Attempt, "runId">,
 ): Promise<void> {
   const { loop, key } = caller;
   const record = await loadRecord(loop.id, run.recordId);

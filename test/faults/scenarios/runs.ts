@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { type Client, newAddress, ok, runToRest } from "../../support/index.ts";
+import { atOnce } from "../../support/outcomes.ts";
 import { idempotently, type World } from "../world.ts";
 import { atRest, type Scenario } from "./scenario.ts";
 
@@ -24,6 +25,8 @@ const start = (route: Scenario["route"], who: Speaker): Scenario => ({
   route,
   async arrange(world) {
     const { loop, from, caller } = await speakerOn(world, who, {});
+    // An instance that knows the user claims the Idempotency-Key beside the admission. A chat takes the other way.
+    if (who === "user") await atOnce(2, () => ok(caller.get("/runs")));
     return {
       caller: caller.with(idempotently()),
       path: "/runs",

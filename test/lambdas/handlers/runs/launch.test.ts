@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { answering, publishDesk, withKey } from "../../../support/desk.ts";
 import { faults, gate, ok, startStack, waitFor, waitForRun } from "../../../support/index.ts";
@@ -5,9 +6,9 @@ import { faults, gate, ok, startStack, waitFor, waitForRun } from "../../../supp
 const stack = await startStack();
 const storing = { fn: "runs", table: "runs", action: "PutItem" };
 
-test("a key's start takes three round trips", async () => {
+test.for(["with", "without"])("a key's start %s an Idempotency-Key takes three round trips", async (how) => {
   const { key } = await publishDesk(stack, answering({ outputs: 1 }));
-  const start = () => ok(key.post("/runs", { input: "hello" }));
+  const start = () => ok(key.post("/runs", { input: "hello" }, how === "with" ? withKey(randomUUID()) : {}));
   // Each of the two instances reads the record once.
   for (let warming = 0; warming < 2; warming++) await start();
   const { roundTrips } = await stack.aws.record(start, { fn: "runs" });
