@@ -7,7 +7,7 @@ import { loadLiveLoop } from "../../store/loops.ts";
 import { allRootKeys } from "../../store/root-secret.ts";
 import { cacheable, fileResponse } from "./files.ts";
 import { openApiDocument } from "./openapi.ts";
-import { consolePage, framePage } from "./pages.ts";
+import { consoleConfig, consolePage, framePage } from "./pages.ts";
 
 const isConsole = (event: APIGatewayProxyEventV2): boolean =>
   event.requestContext.apiId === setting("CONSOLE_API_ID");
@@ -39,20 +39,7 @@ export const handler = serve<"site">(
     },
 
     openApi: async (request) => cacheable(request, "application/json", openApiDocument()),
-
-    async consoleConfig() {
-      const client_id = setting("LOGIN_CLIENT_ID");
-      const logout = new URLSearchParams({ client_id, logout_uri: `${setting("CONSOLE_URL")}/` });
-      return {
-        public_url: setting("PUBLIC_URL"),
-        console_url: setting("CONSOLE_URL"),
-        issuer: setting("LOGIN_ISSUER"),
-        client_id,
-        scope: setting("LOGIN_SCOPE"),
-        identity_provider: setting("LOGIN_PROVIDER") || null,
-        logout_url: `${setting("LOGIN_URL")}/logout?${logout}`,
-      };
-    },
+    consoleConfig: async () => consoleConfig(),
   },
   {
     isConsole,

@@ -1,6 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { LoopgateError } from "../../../client/error.ts";
-import { fetchJson } from "../../../client/fetch-json.ts";
 import { type Attempt, type Config, type Grant, redeem, refresh, revoke, startAttempt } from "./issuer.ts";
 import { stored } from "./stored.ts";
 
@@ -20,20 +19,20 @@ export const loginTroubles = {
   unrenewed: "Your login could not be renewed, because the sign-in service did not respond.",
 };
 
+const config: Config = JSON.parse(document.body.dataset.config as string);
 const tokens = stored<Tokens>("tokens");
 const attempt = stored<Attempt & { returnTo: string }>("attempt");
 const lastSignOut = stored<string>("sign-out", localStorage);
 /** Set from a sign-out to the next sign-in, since the issuer may not have heard of the sign-out. */
 const mustAsk = stored<true>("must-ask", localStorage);
 
-let config: Config;
 let renewal: Promise<Tokens> | undefined;
 let state: LoginState = "good";
 const watchers = new Set<(state: LoginState) => void>();
 
 // A tab whose login has expired has no tokens left to judge, but still has a page to clear.
 addEventListener("storage", ({ key }) => {
-  if (key !== lastSignOut.key || !config) return;
+  if (key !== lastSignOut.key) return;
   liveTokens();
   become("ended");
 });
@@ -59,7 +58,6 @@ export function publicUrl(): string {
 
 /** Tells whether the person is signed in, at the address that they asked for. If not, they are on their way to be. */
 export async function resumeLogin(): Promise<boolean> {
-  config = (await fetchJson("GET", "/config.json")) as Config;
   // The API also responds at other addresses, but the issuer sends people back to only one.
   if (location.origin !== config.console_url) {
     location.replace(location.href.replace(location.origin, config.console_url));
