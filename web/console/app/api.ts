@@ -4,6 +4,7 @@ import type { Page } from "../../../client/wire.ts";
 import type { RequestBody, RequestName } from "../../../lambdas/http/request-bodies.ts";
 import type { ResponseBody, ResponseName } from "../../../lambdas/http/response-bodies.ts";
 import { type RouteName, type Routes, routes } from "../../../lambdas/http/routes/index.ts";
+import { startEarly, takeEarly } from "./early.ts";
 import { reloadAll } from "./hooks.ts";
 import { request } from "./request.ts";
 
@@ -33,19 +34,14 @@ type Received<Route> = Route extends { response: infer Name extends ResponseName
   ? ResponseBody<Name>
   : undefined;
 
+type Get = { [Name in RouteName]: Routes[Name]["key"] extends `GET ${string}` ? Name : never }[RouteName];
 /** The routes that change nothing, so that a lost response leaves no doubt. */
-type Reading =
-  | { [Name in RouteName]: Routes[Name]["key"] extends `GET ${string}` ? Name : never }[RouteName]
-  | "preview"
-  | "checkAssertion"
-  | "describeInvitation";
+type Reading = Get | "preview" | "checkAssertion" | "describeInvitation";
 
-function send<Name extends RouteName>(
+function targetOf<Name extends RouteName>(
   name: Name,
   values: Arguments<Routes[Name]>,
-  body?: unknown,
-  headers?: Record<string, string>,
-): Promise<Received<Routes[Name]>> {
+): [method: string, path: string] {
   const [method, template] = routes[name].key.split(" ") as [string, string];
   const query = new URLSearchParams();
   let path = template;
@@ -53,7 +49,7 @@ function send<Name extends RouteName>(
     if (template.includes(`{${field}}`)) path = path.replace(`{${field}}`, encodeURIComponent(value ?? ""));
     else if (value) query.set(field, value);
   }
-  return request(method, query.size ? `${path}?${query}` : path, body, headers);
+  return [method, query.size ? `${path}?${query}` : path];
 }
 
 export function read<Name extends Reading>(
@@ -61,7 +57,14 @@ export function read<Name extends Reading>(
   values: Arguments<Routes[Name]>,
   body?: Sent<Routes[Name]>,
 ): Promise<Received<Routes[Name]>> {
-  return send(name, values, body);
+  const [method, path] = targetOf(name, values);
+  return (takeEarly(path) ?? request(method, path, body)) as Promise<Received<Routes[Name]>>;
+}
+
+/** Starts a request now, for a `read` with the same arguments to take over. */
+export function readEarly<Name extends Get>(name: Name, values: Arguments<Routes[Name]>): void {
+  const [, path] = targetOf(name, values);
+  startEarly(path);
 }
 
 interface WriteOptions<Body, Found> {
@@ -89,7 +92,7 @@ export async function write<Name extends Exclude<RouteName, Reading>, Found = ne
   { body, headers, ifLost }: WriteOptions<Sent<Routes[Name]>, Found>,
 ): Promise<Received<Routes[Name]> | Found> {
   const identity = JSON.stringify([name, values, body]);
-  const attempt = () => send(name, values, body, headers);
+  const attempt = () => request(...targetOf(name, values), body, headers);
   try {
     const earlier = inDoubt?.identity === identity && Date.now() < inDoubt.until && (await inDoubt.find());
     inDoubt = undefined;
@@ -130,12 +133,14 @@ export async function additionsTo<Item extends { id: string }>(
   return async () => (await list()).items.filter(({ id }) => !known.has(id));
 }
 
+export const longestPage = "100";
+
 export async function all<Item>(
   page: (paging: { cursor?: string; limit: string }) => Promise<Page<Item>>,
 ): Promise<Item[]> {
   const found: Item[] = [];
   for (let cursor: string | null | undefined; cursor !== null; ) {
-    const { items, next_cursor } = await page({ cursor, limit: "100" });
+    const { items, next_cursor } = await page({ cursor, limit: longestPage });
     found.push(...items);
     cursor = next_cursor;
   }

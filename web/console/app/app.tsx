@@ -15,6 +15,7 @@ import { RunPage } from "../views/runs/run.tsx";
 import { UserList } from "../views/users/list.tsx";
 import { UserPage } from "../views/users/user.tsx";
 import { type Account, type Me, read } from "./api.ts";
+import { startFirstReads } from "./first-reads.ts";
 import { useAction, useLoad } from "./hooks.ts";
 import { keepWorkOf } from "./kept.ts";
 import { resumeLogin, useLoginState } from "./login.ts";
@@ -26,7 +27,12 @@ export function App(): VNode {
   const starting = useAction();
   const [isSignedIn, setSignedIn] = useState<boolean>();
   const hasEnded = useLoginState() === "ended";
-  const start = (): Promise<void> => starting.run(async () => setSignedIn(await resumeLogin()));
+  const start = (): Promise<void> =>
+    starting.run(async () => {
+      const hasLogin = await resumeLogin();
+      if (hasLogin) startFirstReads(new URL(location.href));
+      setSignedIn(hasLogin);
+    });
   useEffect(() => void start(), []);
   if (isSignedIn && !hasEnded) return <WhoIsIt />;
   return (

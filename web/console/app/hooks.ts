@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { hasCode } from "../../../client/error.ts";
 import { pause } from "../../../client/pause.ts";
 import type { Page } from "../../../client/wire.ts";
+import { forgetEarly } from "./early.ts";
 
 export interface Load<Value> {
   value: Value | undefined;
@@ -47,7 +48,7 @@ export function useLoad<Value>(
   wanted.current = { key, load };
   const underWay = useRef<Promise<void>>(undefined);
 
-  function reload(): Promise<void> {
+  function start(): Promise<void> {
     const { key, load } = wanted.current;
     const settle = (next: (old: typeof state) => typeof state) =>
       underWay.current === own ? setState(next) : underWay.current;
@@ -64,12 +65,18 @@ export function useLoad<Value>(
     return own.finally(() => loading.delete(own));
   }
 
+  function reload(): Promise<void> {
+    // Whatever calls for a second read has outdated the early ones too.
+    forgetEarly();
+    return start();
+  }
+
   function reloadIfShown(): void {
     if (!document.hidden) reload();
   }
 
   useEffect(() => {
-    reload();
+    start();
     for (const occasion of occasions) addEventListener(occasion, reloadIfShown);
     return () => {
       for (const occasion of occasions) removeEventListener(occasion, reloadIfShown);

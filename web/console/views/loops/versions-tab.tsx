@@ -8,14 +8,18 @@ import type { Edit } from "./edit.ts";
 import { OlderRuns } from "./older-runs.tsx";
 import type { TabProps } from "./tab-props.ts";
 
+/** Each version comes with its whole record, so a page is kept short. */
+export const versionsPerPage = "10";
+
 interface VersionsProps extends TabProps {
   hasEdit: boolean;
   onRestore(edit: Edit): void;
 }
 
 export function VersionsTab({ account, loop, hasEdit, onRestore }: VersionsProps): VNode {
-  // Each version comes with its whole record, so a page is kept short.
-  const versions = usePages((cursor) => read("listVersions", { loopId: loop.id, cursor, limit: "10" }));
+  const versions = usePages((cursor) =>
+    read("listVersions", { loopId: loop.id, cursor, limit: versionsPerPage }),
+  );
   const live = versions.value?.items[0];
 
   function restore(text: string): void {

@@ -21,6 +21,13 @@ interface Filters {
 
 const runIdShape = /^run_[0-9A-Za-z]{22}$/;
 
+export function filtersIn(query: URLSearchParams): Filters {
+  return {
+    subject: query.get("subject") ?? "",
+    status: runStatuses.find((each) => each === query.get("status")) ?? "",
+  };
+}
+
 interface RunListProps {
   account: Account;
   loopId: string | undefined;
@@ -29,10 +36,7 @@ interface RunListProps {
 
 export function RunList({ account, loopId, query }: RunListProps): VNode {
   const action = useAction();
-  const filters = {
-    subject: query.get("subject") ?? "",
-    status: runStatuses.find((each) => each === query.get("status")) ?? "",
-  };
+  const filters = filtersIn(query);
 
   function filter({ subject, status }: Filters): void {
     const chosen = new URLSearchParams(Object.entries({ subject, status }).filter(([, value]) => value));

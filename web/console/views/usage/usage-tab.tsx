@@ -7,23 +7,29 @@ import { Empty, Loaded } from "../../ui/states.tsx";
 import type { TabProps } from "../loops/tab-props.ts";
 import { Chart, formatDay } from "./chart.tsx";
 import { countColumns, Heaviest } from "./heaviest.tsx";
-import { type Day, useUsage } from "./load.ts";
+import { type Day, type Period, useUsage } from "./load.ts";
 import { Refusals } from "./refusals.tsx";
 
 /** Past these, a day's bar would be thinner than a pixel. */
 const lengths = ["7", "30", "90"];
 
+const lengthIn = (query: URLSearchParams): string =>
+  lengths.find((each) => each === query.get("days")) ?? "30";
+
+export function periodIn(query: URLSearchParams, loopId: string): Period {
+  return { loopId, from: dayOf(Date.now() - (Number(lengthIn(query)) - 1) * day) };
+}
+
 export function UsageTab({ account, loop }: TabProps): VNode {
   const { pathname, searchParams } = useAddress();
-  const length = lengths.find((each) => each === searchParams.get("days")) ?? "30";
-  const period = { loopId: loop.id, from: dayOf(Date.now() - (Number(length) - 1) * day) };
+  const period = periodIn(searchParams, loop.id);
   const usage = useUsage(period, "day");
   return (
     <>
       <div class="filters">
         <Select
           label="Period"
-          value={length}
+          value={lengthIn(searchParams)}
           options={lengths.map((days) => [days, `The last ${days} days`])}
           onChange={(days) => navigate(`${pathname}?days=${days}`, { replace: true })}
         />
