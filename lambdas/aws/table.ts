@@ -15,7 +15,10 @@ import { setting } from "./environment.ts";
 import { type IndexLayout, type TableLayout, type TableName, tableLayouts } from "./layout.ts";
 
 export type Key = { pk: string; sk?: string };
-export type Item = Record<string, string | number | string[] | Record<string, string> | undefined>;
+export type Item = Record<
+  string,
+  string | number | string[] | Set<string> | Record<string, string> | undefined
+>;
 
 /** `#name` in an expression stands for the attribute `name`. */
 interface Expressions {

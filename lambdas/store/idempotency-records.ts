@@ -20,6 +20,8 @@ type Stored = {
   bodyDigest: string;
   ticket: string;
   abandonedTicket?: string;
+  /** The requests that work from it and have not been refused, each by the hit that it came with. */
+  holders?: Set<string>;
   expires: number;
 };
 
@@ -54,6 +56,7 @@ export async function claimIdempotencyKey(
     bodyDigest,
     ticket: hit,
     abandonedTicket: abandonedHit,
+    holders: new Set([hit]),
     expires: expiresAt(now + idempotencyLife),
   };
   for (let attempt = 0; attempt < maxAttempts; attempt++) {
@@ -71,21 +74,33 @@ export async function claimIdempotencyKey(
   throw lostRace();
 }
 
+function changeHolders(change: "ADD" | "DELETE", key: string, hit: string, holder: string): Promise<boolean> {
+  return updateItem("limits", keyOf(key), {
+    update: `${change} holders :holder`,
+    condition: "ticket = :hit",
+    values: { ":hit": hit, ":holder": new Set([holder]) },
+  });
+}
+
 /** For a repeat that is about to work from another request's record. Tells whether that still stands. */
-export function joinIdempotencyKey(key: string, { hit }: IdempotencyRecord): Promise<boolean> {
-  const joining = { update: "SET joined = :hit", condition: "ticket = :hit", values: { ":hit": hit } };
-  return updateItem("limits", keyOf(key), joining);
+export function joinIdempotencyKey(
+  key: string,
+  { hit }: IdempotencyRecord,
+  holder: string,
+): Promise<boolean> {
+  return changeHolders("ADD", key, hit, holder);
 }
 
-/** Frees the key of a request that was never let in, unless a repeat that was has joined it. */
-export async function withdrawIdempotencyKey(key: string, { hit }: IdempotencyRecord): Promise<void> {
-  const alone = { condition: "ticket = :hit AND attribute_not_exists(joined)", values: { ":hit": hit } };
-  await deleteItem("limits", keyOf(key), alone);
-}
-
-/** Frees the key of a request that a limit refused, so that it can be tried again. */
-export async function releaseIdempotencyKey(key: string, { hit }: IdempotencyRecord): Promise<void> {
-  await deleteItem("limits", keyOf(key), { condition: "ticket = :hit", values: { ":hit": hit } });
+/** For a request that was refused. The last holder to leave frees the key, so that it can be tried again. */
+export async function leaveIdempotencyKey(
+  key: string,
+  { hit }: IdempotencyRecord,
+  holder: string,
+): Promise<void> {
+  if (!(await changeHolders("DELETE", key, hit, holder))) return;
+  // DynamoDB drops a set that has become empty.
+  const unheld = { condition: "ticket = :hit AND attribute_not_exists(holders)", values: { ":hit": hit } };
+  await deleteItem("limits", keyOf(key), unheld);
 }
 
 /** For a run that is being deleted. The record holds a digest of its first message. */

@@ -125,7 +125,10 @@ test("runs converse, call tools, write collections, and are listed by every inde
   await waitForRun(user, id);
   await ok(user.post(`/runs/${id}/messages`, { text: "finish" }, idempotently()));
   expect(await waitForRun(user, id)).toMatchObject({ outputs: { order: "A1" }, cost: 2 });
-  expect((await user.post("/runs", { input: "hello" })).body.limit).toBe("per_subject_budget");
+  // Another body is no conflict, so each refusal has freed the key.
+  for (const input of ["one", "two"]) {
+    expect((await user.post("/runs", { input }, withKey("refused"))).body.limit).toBe("per_subject_budget");
+  }
   const second = await runToRest(key, "finish", { subject: "other" });
   const third = await runToRest(key);
 

@@ -1,3 +1,4 @@
+import { backOff } from "../../aws/client.ts";
 import type { ApiRequest } from "../../http/request.ts";
 import { differentBody, isRefusal } from "../../rules/errors.ts";
 import { digest, newId, timeOf } from "../../rules/ids.ts";
@@ -9,11 +10,13 @@ import {
   claimIdempotencyKey,
   type IdempotencyRecord,
   joinIdempotencyKey,
+  leaveIdempotencyKey,
   loadIdempotencyRecord,
-  releaseIdempotencyKey,
-  withdrawIdempotencyKey,
 } from "../../store/idempotency-records.ts";
 import { loadRun } from "../../store/runs.ts";
+
+/** About half a second in all. */
+const maxWaits = 6;
 
 export type StartRequest = ApiRequest<"startRun" | "startChat">;
 export type Attempt = Omit<IdempotencyRecord, "bodyDigest">;
@@ -49,7 +52,7 @@ export function claimStart(
   return claim(keys, { ...newAttempt(request), bodyDigest: digest(canonicalJson(request.json())) });
 }
 
-function claim([key = "", formerKey]: string[], mine: IdempotencyRecord): StartClaim {
+function claim([key = "", formerKey]: string[], mine: IdempotencyRecord, waits = 0): StartClaim {
   const calls = [
     formerKey ? loadIdempotencyRecord(formerKey, Date.now()) : undefined,
     claimIdempotencyKey(key, mine),
@@ -59,27 +62,39 @@ function claim([key = "", formerKey]: string[], mine: IdempotencyRecord): StartC
   async function beginOnce(start: Start): Promise<Run> {
     const [former, current] = await Promise.all(calls);
     const standing = former ?? current;
-    if (standing.hit === mine.hit) {
-      return start.begin(standing).catch(async (error: unknown) => {
-        if (isRefusal(error, "rate_limited")) await releaseIdempotencyKey(key, mine);
+    const again = (offered: IdempotencyRecord): Promise<Run> =>
+      claim([key], offered, waits + 1).beginOnce(start);
+    const begin = (): Promise<Run> =>
+      start.begin(standing).catch(async (error: unknown) => {
+        if (isRefusal(error, "rate_limited")) await leaveIdempotencyKey(key, standing, mine.hit);
         throw error;
       });
-    }
+    if (standing.hit === mine.hit) return begin();
+
+    const age = Date.now() - timeOf(standing.hit);
     const first = await loadRun(standing.runId);
-    if (standing.bodyDigest !== mine.bodyDigest) throw differentBody();
-    if (first) return start.resume(first);
-    if (timeOf(standing.hit) < Date.now() - longestRequest) {
-      // The old hit is too old for an exact window.
-      // The run's id stays, in case a repeat is still at work on it.
-      return claim([key], { ...mine, runId: standing.runId, abandonedHit: standing.hit }).beginOnce(start);
+    const isRepeat = standing.bodyDigest === mine.bodyDigest;
+    if (first && isRepeat) return start.resume(first);
+    if (first) throw differentBody();
+
+    // Even a repeat that joined it at the last moment has ended by now.
+    if (age > 2 * longestRequest) return again({ ...mine, abandonedHit: standing.hit });
+    if (!isRepeat) {
+      // The other request may be about to be refused, and then must not have stood in anyone's way.
+      if (waits >= maxWaits) throw differentBody();
+      await backOff(waits);
+      return again(mine);
     }
-    const stillStands = former || (await joinIdempotencyKey(key, current));
-    return stillStands ? start.begin(standing) : claim([key], mine).beginOnce(start);
+    // The old hit is too old for an exact window. The run's id stays, in case a repeat is still at work on it.
+    if (age > longestRequest) return again({ ...mine, runId: standing.runId, abandonedHit: standing.hit });
+    // A record in format 1 has no holders.
+    const hasJoined = former !== undefined || (await joinIdempotencyKey(key, current, mine.hit));
+    return hasJoined ? begin() : again(mine);
   }
 
   return {
     key,
     beginOnce,
-    withdraw: () => settled.then(() => withdrawIdempotencyKey(key, mine)).catch(() => undefined),
+    withdraw: () => settled.then(() => leaveIdempotencyKey(key, mine, mine.hit)).catch(() => undefined),
   };
 }

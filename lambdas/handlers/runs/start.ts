@@ -33,6 +33,7 @@ import { dispatch, launch } from "./dispatch.ts";
 import { type Attempt, claimStart, newAttempt, type StartClaim, type StartRequest } from "./start-claim.ts";
 
 interface Draft extends StartAccess {
+  /** Its id and time are those of whichever attempt stores it. */
   draft: Run;
   claim?: StartClaim;
 }

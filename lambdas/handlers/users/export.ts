@@ -89,14 +89,17 @@ export async function exportUser(manager: Manager, request: ApiRequest): Promise
   const startOf = (id: string): number => (id === fromRun ? Number.parseInt(given, 36) : 0);
   const ids = runs.items.map(({ id }) => id).filter((id) => startOf(id) < afterAll);
 
-  // Runs share their collections, so one at a time indexes them.
+  // Runs share their collections, so they index them one at a time, in order.
   let indexing = Promise.resolve(true);
 
   async function open(id: string): Promise<Places> {
-    const run = await loadRun(id);
+    const loading = loadRun(id);
+    indexing = Promise.all([loading, indexing]).then(
+      ([run]) => !run || (hasTime() && indexFormerEntries(run, hasTime)),
+    );
+    const [run, isReady] = await Promise.all([loading, indexing]);
     if (!run) return [];
-    indexing = indexing.then(() => hasTime() && indexFormerEntries(run, hasTime));
-    if (!(await indexing)) return [{ cursor: cursorAt(id, startOf(id)), isUnread: true }];
+    if (!isReady) return [{ cursor: cursorAt(id, startOf(id)), isUnread: true }];
     return placesIn(standing(run, loop, now, user), startOf(id));
   }
 

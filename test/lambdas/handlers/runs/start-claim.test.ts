@@ -1,11 +1,13 @@
 // An instance that has admitted a credential before claims its start's Idempotency-Key beside the admission.
 
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { answering, publishDesk, withKey } from "../../../support/desk.ts";
-import { gate, ok, startStack } from "../../../support/index.ts";
+import { faults, gate, ok, startStack } from "../../../support/index.ts";
 
 const stack = await startStack();
 const onLimits = (action) => ({ fn: "runs", table: "limits", action });
+const isJoining = ({ input }) => input.UpdateExpression?.startsWith("ADD holders");
+const isLeaving = ({ input }) => input.UpdateExpression?.startsWith("DELETE holders");
 const start = (caller, input = "hello", more = {}) => caller.post("/runs", { input, ...more }, withKey("k"));
 
 async function makeKnown(caller) {
@@ -48,29 +50,85 @@ test("a stopped credential is told of that before what is wrong with its body", 
   expect((await start(revoked, [])).body.code).toBe("api_key_invalid");
 });
 
-test.for(["before", "after"])(
-  "a retry with a new key makes one run, if it joins the old key's claim %s that is withdrawn",
-  async (when) => {
-    const { revoked, good, runner } = await revokedAndGood();
-    const [withdrawal, joining] = [gate(), gate()];
-    stack.aws.inject(onLimits("DeleteItem"), withdrawal.fault);
-    const refusing = start(revoked);
-    await withdrawal.reached;
-    stack.aws.inject(onLimits("UpdateItem"), joining.fault);
-    const retrying = ok(start(good));
-    await joining.reached;
+/** Sends a start that will be refused, and holds it just before it lets go of its claim. */
+async function heldRefusal(caller, input = "hello") {
+  const held = gate();
+  stack.aws.inject(isLeaving, held.fault);
+  const refusing = start(caller, input);
+  await held.reached;
+  return async () => {
+    held.release();
+    return (await refusing).body.code;
+  };
+}
 
-    const order = [
-      { held: joining, request: retrying },
-      { held: withdrawal, request: refusing },
-    ];
-    for (const { held, request } of when === "before" ? order : order.toReversed()) {
-      held.release();
-      await request;
-    }
+test("a retry with a new key makes one run, though the old key's claim is withdrawn after it", async () => {
+  const { revoked, good, runner } = await revokedAndGood();
+  const finishRefusal = await heldRefusal(revoked);
+  const { id } = await ok(start(good));
+  expect(await finishRefusal()).toBe("api_key_invalid");
 
-    expect((await ok(start(good))).id).toBe((await retrying).id);
-    await stack.settle();
-    expect(runner.requests).toHaveLength(1);
-  },
-);
+  expect((await ok(start(good))).id).toBe(id);
+  await stack.settle();
+  expect(runner.requests).toHaveLength(1);
+});
+
+test("a retry with a new key makes one run, though the old key's claim is withdrawn as it joins", async () => {
+  const { revoked, good } = await revokedAndGood();
+  const finishRefusal = await heldRefusal(revoked);
+  const joining = gate();
+  stack.aws.inject(isJoining, joining.fault);
+  const retrying = ok(start(good));
+  await joining.reached;
+  await finishRefusal();
+  joining.release();
+
+  const { id } = await retrying;
+  expect((await ok(start(good))).id).toBe(id);
+});
+
+test("a start waits for a revoked key's claim with another body to be withdrawn", async () => {
+  const { revoked, good } = await revokedAndGood();
+  const finishRefusal = await heldRefusal(revoked, "another body");
+  const secondTry = gate();
+  stack.aws.inject(onLimits("PutItem"), secondTry.fault, { skip: 1 });
+  const starting = start(good);
+  await secondTry.reached;
+  await finishRefusal();
+  secondTry.release();
+  expect((await starting).status).toBe(201);
+});
+
+test("a claim that could not be withdrawn binds nobody after a minute", async () => {
+  const { revoked, good } = await revokedAndGood();
+  stack.aws.inject(isLeaving, faults.refuse("AccessDeniedException"));
+  expect((await start(revoked, "another body")).body.code).toBe("api_key_invalid");
+  expect((await start(good)).body.code).toBe("conflict");
+  stack.advanceClock(61_000);
+  expect(Date.parse((await ok(start(good))).created_at)).toBeGreaterThan(stack.now() - 30_000);
+});
+
+describe("a key that is over its limit", () => {
+  async function fullKey(loop) {
+    const key = await loop.mintKey(["create_runs"], { limit: "2/25s" });
+    await makeKnown(key);
+    return key;
+  }
+
+  test("doesn't free an Idempotency-Key that another key has started a run with", async () => {
+    const { loop, key: other } = await publishDesk(stack, answering({ outputs: 1 }));
+    const finishRefusal = await heldRefusal(await fullKey(loop));
+    const { id } = await ok(start(other));
+    expect(await finishRefusal()).toBe("rate_limited");
+    expect((await ok(start(other))).id).toBe(id);
+  });
+
+  test("gets in after its wait, though it was refused together with a repeat", async () => {
+    const key = await fullKey((await publishDesk(stack, answering({ outputs: 1 }))).loop);
+    const finishRefusal = await heldRefusal(key);
+    const { retry_after } = (await start(key)).body;
+    expect(await finishRefusal()).toBe("rate_limited");
+    stack.advanceClock(retry_after * 1000);
+    await ok(start(key));
+  });
+});
