@@ -191,6 +191,12 @@ test("the sweep queues a run that never reached the queue, and ends one that wai
   expect(await everyPage(key, "/runs?status=failed")).toMatchObject([{ id }]);
 });
 
+test("a worker waits for a run that is queued before it is stored", async () => {
+  const key = await (await world.loop()).mintKey();
+  stack.aws.inject({ fn: "runs", table: "runs", action: "PutItem" }, faults.delay(1000));
+  expect(await runToRest(key)).toMatchObject({ status: "completed" });
+});
+
 test("a long conversation is read from any message, by an instance that has seen none of it", async () => {
   const user = await (await world.loop("anonymous", {}, world.agent)).signIn();
   // A step this long is stored in parts.

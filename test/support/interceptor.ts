@@ -36,14 +36,16 @@ function describe(call: AwsCall): SeenCall {
   return { ...call, table, roundTrip: Number(call.headers?.["x-round-trip"]) };
 }
 
-/** Another AWS emulator, one request at a time. */
-export function serialBackend(origin: string): Backend {
+/** Another AWS emulator, one request at a time. Its messages' times are moved on to the stack's clock. */
+export function serialBackend(origin: string, now: () => number): Backend {
   const send = httpBackend(origin);
   let last: Promise<unknown> = Promise.resolve();
-  return (call) => {
+  const moved = (time: string) => String(Number(time) + Math.round(now() - Date.now()));
+  return async (call) => {
     const response = last.then(() => send(call));
     last = response.catch(() => {});
-    return response;
+    const { status, body } = await response;
+    return { status, body: body.replace(/(?<="SentTimestamp": ?")\d+/g, moved) };
   };
 }
 

@@ -91,7 +91,7 @@ export async function startStack(options: TestStackOptions = {}) {
   const findings: string[] = [];
   const permissions = new PermissionCheck();
   const queues = new QueueControl();
-  const elsewhere = options.awsAt && serialBackend(options.awsAt);
+  const elsewhere = options.awsAt && serialBackend(options.awsAt, now);
   const interceptor = new Interceptor(async ({ fn = "", instance = 0 }: AwsCall) =>
     local.lambda.functions.get(fn)?.instances[instance]?.kill("Killed by a test"),
   );
