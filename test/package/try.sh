@@ -10,7 +10,8 @@ trap '[ -z "$stack" ] || kill "$stack"; wait; rm -rf "$project"' EXIT
 spec=${1:-$project/$(cd "$checkout" && npm pack --silent --pack-destination "$project")}
 cd "$project"
 echo '{"private": true, "type": "module"}' >package.json
-npm install --silent --no-audit --no-fund "$spec" typescript@7 @types/node@24 ai@7
+# npm 12 refuses git dependencies by default.
+npm install --allow-git=root --silent --no-audit --no-fund "$spec" typescript@7 @types/node@24 ai@7
 
 cp "$checkout"/test/package/{libraries,own-app}.ts .
 npx tsc --strict --skipLibCheck --module nodenext --target es2022 --types node --resolveJsonModule --outDir built ./*.ts
