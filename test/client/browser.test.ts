@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
+import { textsOf } from "../support/desk.ts";
 import { ok, startStack } from "../support/index.ts";
-import { describeInBrowser, useBrowser } from "../web/browser.ts";
+import { describeInBrowser, loseResponse, useBrowser } from "../web/browser.ts";
 import { startSite, watchPosts } from "../web/site.ts";
 
 describeInBrowser("the SDK", () => {
@@ -66,7 +67,7 @@ describeInBrowser("the SDK", () => {
       return client.runs.wait(id);
     }, failed.id);
     expect(stopped).toMatchObject({ waiting_for: "message", problem: null });
-    expect(stopped.messages.map(({ text }) => text)).toEqual(["A story", "Once upon."]);
+    expect(textsOf(stopped)).toEqual(["A story", "Once upon."]);
   });
 
   test("a site whose CSP blocks the socket gets the reply by reading", async () => {
@@ -164,7 +165,7 @@ describeInBrowser("the SDK", () => {
 
   test("a lost answer is retried with the same key, and makes one run", async () => {
     const { site, page, context, posts } = await withClient();
-    await context.route("**/runs", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await context.route("**/runs", loseResponse, { times: 1 });
     const { id } = await page.evaluate("client.runs.start('hello')");
     const [, lost, repeated] = posts;
     expect(repeated).toEqual({ ...lost, key: expect.any(String) });

@@ -1,7 +1,7 @@
 import { decodeJwt } from "jose";
 import { expect, test } from "vitest";
 import { createClient, signAssertion } from "../../client/server/index.ts";
-import { emailCheck } from "../support/desk.ts";
+import { emailCheck, otherThan, textsOf } from "../support/desk.ts";
 import { mockServer, ok, openRecord, runToRest, startStack } from "../support/index.ts";
 
 const stack = await startStack();
@@ -21,12 +21,7 @@ test("holds a conversation, and reads what it wrote", async () => {
   const { id } = await client.start("First");
   expect(await client.wait(id)).toMatchObject({ status: "waiting", waiting_for: "message" });
   await client.send(id, "Second");
-  expect((await client.wait(id)).messages.map(({ text }) => text)).toEqual([
-    "First",
-    "Noted.",
-    "Second",
-    "Noted.",
-  ]);
+  expect(textsOf(await client.wait(id))).toEqual(["First", "Noted.", "Second", "Noted."]);
 
   expect(await client.collections()).toEqual({ items: [{ name: "notes" }], next_cursor: null });
   expect(await Array.fromAsync(client.entries("notes", { limit: 1 }), ({ item }) => item)).toEqual([
@@ -63,8 +58,7 @@ test("passes the email check, and never sends a message as a code", async () => 
 
   await client.resend(id);
   const code = await stack.codeSentTo(email, 2);
-  const wrong = code === "000000" ? "000001" : "000000";
-  await expect(client.send(id, wrong, { for: "code" })).rejects.toMatchObject({
+  await expect(client.send(id, otherThan(code), { for: "code" })).rejects.toMatchObject({
     code: "code_wrong",
     triesLeft: 4,
   });

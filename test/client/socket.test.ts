@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { afterEach, expect, test, vi } from "vitest";
+import { textsOf } from "../support/desk.ts";
 import { mockGate } from "./mock-gate.ts";
 
 afterEach(() => {
@@ -9,7 +10,6 @@ afterEach(() => {
 
 const never = () => new Promise(() => {});
 const next = async (watch) => (await watch.next()).value;
-const texts = (run) => run.messages.map(({ text }) => text);
 
 /** A run that is working on "Hello", with the socket open. */
 async function started() {
@@ -34,7 +34,7 @@ test("yields the reply as it is written, and its end, with no further read", asy
   await gate.push(gate.text(0, ""));
   expect((await next(watch)).partial).toBe(null);
   await gate.push(gate.text(0, "Hi"), gate.answer("Hi there"));
-  expect(await Array.fromAsync(watch, (run) => [texts(run), run.partial])).toEqual([
+  expect(await Array.fromAsync(watch, (run) => [textsOf(run), run.partial])).toEqual([
     [["Hello", "Hi there"], null],
   ]);
 });
@@ -52,7 +52,7 @@ test("a message does not wait for the socket, and a reply does without it", asyn
   const watch = gate.client.runs.watch(id);
   await next(watch);
   gate.answer("Hi");
-  expect(texts(await next(watch))).toEqual(["Hello", "Hi"]);
+  expect(textsOf(await next(watch))).toEqual(["Hello", "Hi"]);
   expect(gate.signIns).toBe(1);
 });
 
@@ -63,7 +63,7 @@ test("one socket serves a conversation, and no message is read twice", async () 
   await runs.send(id, "Again");
   const waiting = runs.wait(id);
   await gate.push({ ...gate.answer("Two"), view: undefined });
-  expect(texts(await waiting)).toEqual(["Hello", "One", "Again", "Two"]);
+  expect(textsOf(await waiting)).toEqual(["Hello", "One", "Again", "Two"]);
   expect(gate.reads().slice(0, 2)).toEqual([undefined, "after=2"]);
   expect(gate.opened).toHaveLength(1);
 });
@@ -74,7 +74,7 @@ test("a dropped socket is replaced, and what it missed is read", async () => {
   await next(watch);
   gate.store({}, { role: "assistant", text: "One moment." });
   gate.opened[0].terminate();
-  expect(texts(await next(watch))).toEqual(["Hello", "One moment."]);
+  expect(textsOf(await next(watch))).toEqual(["Hello", "One moment."]);
   await expect.poll(() => gate.opened).toHaveLength(2);
   await gate.push(gate.text(0, "Found"));
   expect((await next(watch)).partial).toBe("Found");
@@ -87,7 +87,7 @@ test("a socket that goes silent is covered by a slow read", async () => {
   await next(watch);
   gate.answer("Hi");
   await vi.advanceTimersByTimeAsync(6250);
-  expect(texts(await next(watch))).toEqual(["Hello", "Hi"]);
+  expect(textsOf(await next(watch))).toEqual(["Hello", "Hi"]);
   expect(gate.reads()).toHaveLength(2);
 });
 

@@ -3,6 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { build } from "esbuild";
 import { beforeAll, expect, test, vi } from "vitest";
 import { calls, reasoningModel, refusal, says } from "../client/mock-model.ts";
+import { otherThan } from "../support/desk.ts";
 import { mockServer, runToRest, startStack } from "../support/index.ts";
 import { describeInBrowser, useBrowser } from "../web/browser.ts";
 import { startSite } from "../web/site.ts";
@@ -94,7 +95,7 @@ describeInBrowser("the useChat sample", () => {
     await enter("Message", "The receipt for A1042");
     await enter("Your email address", address);
     const code = await stack.codeSentTo(address);
-    await enter("The code we sent you", code === "000000" ? "000001" : "000000");
+    await enter("The code we sent you", otherThan(code));
     await expect.poll(() => tab.getByRole("alert").textContent()).not.toBe("");
     expect(tool.requests).toEqual([]);
     await enter("The code we sent you", code);

@@ -1,8 +1,7 @@
 import type { ServerResponse } from "node:http";
-import { type MockRequest, mockServer } from "../support/index.ts";
+import { events, type MockRequest, mockServer } from "../support/mock-server.ts";
 
 const writes = [1, 2].map((line) => ({ collection: "orders", item: { line } }));
-const events = (...data: object[]) => data.map((each) => `data: ${JSON.stringify(each)}\n\n`).join("");
 const streaming = (response: ServerResponse) =>
   response.writeHead(200, { "content-type": "text/event-stream" });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { calling, chatOf, keysOf, publishDesk } from "../support/desk.ts";
+import { calling, keysOf, openChat, publishDesk } from "../support/desk.ts";
 import { ok, startStack, waitFor } from "../support/index.ts";
 
 const stack = await startStack();
@@ -11,9 +11,9 @@ test("a call that is repeated as unknown keeps its key, though the first one's r
     return messages.at(-1).role === "user" ? secondAnswer.promise : { say: "Refunded." };
   });
   tools.handle = () => firstResult.promise;
-  const chat = chatOf(user, (await ok(user.post("/runs", { input: "Refund me" }))).id);
+  const chat = await openChat(user, "Refund me");
   await waitFor(() => tools.requests.length);
-  await ok(user.post(`/runs/${chat.id}/stop`));
+  await ok(chat.stop());
   await ok(chat.send("Try again"));
   const { body } = await waitFor(() => runner.requests[1]);
   expect(body.messages[2].result.outcome).toBe("unknown");

@@ -4,7 +4,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { day, hour, minute } from "../../lambdas/rules/time.ts";
 import { idempotently, newEmail, startWorld } from "../faults/world.ts";
-import { emailCheck, withKey } from "../support/desk.ts";
+import { emailCheck, otherThan, textsOf, withKey } from "../support/desk.ts";
 import { type Client, faults, newAddress, ok, runToRest, waitFor, waitForRun } from "../support/index.ts";
 import { connectTo } from "../support/sockets.ts";
 import { startMoto } from "./server.ts";
@@ -49,8 +49,7 @@ test("a ticket opens one socket", async () => {
 test("people join an account, and publish versions", async () => {
   const loop = await stack.publishLoop(world.record());
   const guest = await stack.person("guest");
-  const { code } = await ok(loop.owner.post(`/accounts/${loop.accountId}/invitations`, { role: "member" }));
-  await ok(guest.post("/invitations/accept", { code }));
+  await loop.addMember(guest);
   for (const name of ["Two", "Three"]) await loop.publish(world.record("anonymous", {}, { name }));
 
   expect(await everyPage(loop.admin, "/versions")).toMatchObject([3, 2, 1].map((version) => ({ version })));
@@ -166,7 +165,7 @@ test("the email check gives back what a refused email spent, and then proves the
 
   const { calls } = await stack.aws.record(() => ok(user.post(`/runs/${id}/resend`)), { service: "ses" });
   const code = /\d{6}/.exec(String(calls[0]?.input["Message.Body.Text.Data"]))?.[0] as string;
-  expect((await say(code === "000000" ? "111111" : "000000")).body.tries_left).toBe(4);
+  expect((await say(otherThan(code))).body.tries_left).toBe(4);
   await ok(say(code));
   expect((await waitForRun(user, id)).status).toBe("completed");
 });
@@ -209,8 +208,8 @@ test("a long conversation is read from any message, by an instance that has seen
   await stack.coldStart();
   const whole = texts.flatMap((text) => [text, `You said ${text}.`]);
   for (const after of [5, 2, 0]) {
-    const { messages } = await ok(user.get(`/runs/${id}?after=${after}`));
-    expect(messages.map(({ text }) => text)).toEqual(whole.slice(after));
+    const run = await ok(user.get(`/runs/${id}?after=${after}`));
+    expect(textsOf(run)).toEqual(whole.slice(after));
   }
 });
 

@@ -17,10 +17,7 @@ async function restore() {
   stack.advanceClock(storedAt - stack.now());
 
   const secrets = (action: string, input: object) => stack.local.aws.call("secretsmanager", action, input);
-  await secrets("PutSecretValue", {
-    SecretId: stack.local.template.only("SecretsManager::Secret"),
-    SecretString: root,
-  });
+  await stack.replaceRootSecret(root);
   await secrets("CreateSecret", { Name: loopSecret.Name });
   for (const version of loopSecret.versions) {
     await secrets("PutSecretValue", { SecretId: loopSecret.Name, ...version });
@@ -97,7 +94,7 @@ describe("data stored in format 1", () => {
     const { draft } = await ok(admin.get(""));
     await ok(admin.post("/publish", { ...parse(draft), retention: "1d" }));
     expect((await ok(admin.get("/runs"))).items).toHaveLength(3);
-    await stored.advanceClock(25 * hour);
+    stored.advanceClock(25 * hour);
     expect((await ok(admin.get("/runs"))).items).toEqual([]);
     await stored.sweep();
     expect(await tablesHolding(stored, "shopper", "ent_")).toEqual([]);

@@ -26,6 +26,14 @@ export const calling = (tool: string, args: object = {}) => ({ calls: [{ tool, a
 export const withKey = (key: string) => ({ headers: { "idempotency-key": key } });
 export const keysOf = (requests: MockRequest[]) => requests.map(({ headers }) => headers["idempotency-key"]);
 
+export const textsOf = ({ messages }: { messages: { text: string }[] }) => messages.map(({ text }) => text);
+
+/** The ids on the first page of a list of runs. */
+export async function listedIds(caller: Client, query = "") {
+  const { items } = await ok(caller.get(`/runs?${query}`));
+  return items.map(({ id }: { id: string }) => id);
+}
+
 /** Moves the clock to the start of a UTC day, so that no test of a daily count meets midnight. */
 export const toNextDay = (stack: Stack) => stack.advanceClock(day - (stack.now() % day));
 

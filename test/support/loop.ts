@@ -44,6 +44,11 @@ export async function publishLoop(
     admin,
     /** Nobody, under `/api/loops/{publicId}`. */
     api,
+    /** Brings a person into the loop's account, by invitation. */
+    async addMember(person: Client, role = "member") {
+      const { code } = await ok(owner.post(`/accounts/${accountId}/invitations`, { role }));
+      await ok(person.post("/invitations/accept", { code }));
+    },
     publish: (next: LoopRecord) => ok(admin.post("/publish", next)),
     secret: async (): Promise<string> => (await ok(admin.get("/secret"))).secret,
 

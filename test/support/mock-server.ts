@@ -34,3 +34,6 @@ export async function mockServer(handle: MockHandler = () => ({})) {
   open.add(mock);
   return mock;
 }
+
+/** The text of server-sent events that carry these values. */
+export const events = (...data: object[]) => data.map((each) => `data: ${JSON.stringify(each)}\n\n`).join("");

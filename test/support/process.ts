@@ -66,17 +66,14 @@ async function checkNotes(notesFile: string, dataDir: string) {
 }
 
 /** `loopgate start` in a process of its own, demo and all, once it is ready. */
-export async function startProcess(options: CommandOptions & { dataDir?: string; port?: number } = {}) {
+export async function startProcess(options: CommandOptions & { dataDir?: string } = {}) {
   const dataDir = options.dataDir ?? (await scratchDir());
   const notesFile = join(await scratchDir(), "notes");
-  const { child, output, signal } = spawnCommand(
-    ["start", "--port", String(options.port ?? 0), "--data", dataDir],
-    {
-      ...options,
-      env: { ...options.env, LOOPGATE_TEST_NOTES: notesFile },
-      nodeFlags: ["--import", preload],
-    },
-  );
+  const { child, output, signal } = spawnCommand(["start", "--port", "0", "--data", dataDir], {
+    ...options,
+    env: { ...options.env, LOOPGATE_TEST_NOTES: notesFile },
+    nodeFlags: ["--import", preload],
+  });
   await waitFor(
     () => output,
     ({ stdout }) => stdout.includes("Ctrl-C") || child.exitCode !== null,

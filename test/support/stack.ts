@@ -135,6 +135,11 @@ export async function startStack(options: TestStackOptions = {}) {
     now,
     advanceClock: advance,
     table: (name: TableName) => tableOf(local, name),
+    replaceRootSecret: (SecretString: string) =>
+      local.aws.call("secretsmanager", "PutSecretValue", {
+        SecretId: local.template.only("SecretsManager::Secret"),
+        SecretString,
+      }),
     /** One pass of each function that has a schedule. */
     async sweep() {
       await Promise.all([

@@ -15,7 +15,7 @@ export async function tablesHolding(stack: Stack, ...texts: string[]) {
 
 /** One pass of the eraser, once all that was under way has had time to end. */
 export async function laterSweep(stack: Stack) {
-  await stack.advanceClock(16 * minute);
+  stack.advanceClock(16 * minute);
   await stack.sweep();
 }
 

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { asLocalhost } from "../../local/loopback.ts";
 import { mockServer, ok, openRecord, waitFor } from "../support/index.ts";
+import { events } from "../support/mock-server.ts";
 import { useBrowser } from "./browser.ts";
 
 /** Repeats each message, and completes when told "bye". */
@@ -15,16 +16,15 @@ export function parrot({ body }) {
 /** A runner whose reply the test writes, piece by piece. */
 export function dictated() {
   const turns = [];
-  const event = (data) => `data: ${JSON.stringify(data)}\n\n`;
   const turn = () => waitFor(() => turns[0]);
   return {
     runner(_request, response) {
       response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
       turns.push(response);
     },
-    say: async (say) => (await turn()).write(event({ say })),
+    say: async (say) => (await turn()).write(events({ say })),
     async end(rest = {}) {
-      (await turn()).end(event({ ...rest, done: true }));
+      (await turn()).end(events({ ...rest, done: true }));
       turns.shift();
     },
   };
@@ -139,6 +139,6 @@ export function useChats(stack) {
     const site = await startSite(stack, settings);
     const profile = await newPage(options);
     const posts = watchPosts(profile.context);
-    return { site, posts, newPage, chat: await openChat(profile.page, site.url), ...profile };
+    return { site, posts, chat: await openChat(profile.page, site.url), ...profile };
   };
 }

@@ -17,10 +17,9 @@ const loop = await stack.publishLoop(record, { owner });
 const otherLoop = await stack.publishLoop(record, { owner, accountId: loop.accountId });
 const elsewhere = await stack.publishLoop(record);
 
-async function invitation(accountId = loop.accountId) {
-  return { code: (await ok(owner.post(`/accounts/${accountId}/invitations`, { role: "member" }))).code };
-}
-await ok(member.post("/invitations/accept", await invitation()));
+const invite = (accountId: string) =>
+  ok(owner.post(`/accounts/${accountId}/invitations`, { role: "member" }));
+await loop.addMember(member);
 
 const callers = {
   nobody: loop.api,
@@ -166,7 +165,10 @@ const bodies: Record<NonNullable<Route["body"]>, () => unknown> = {
   user: () => ({ subject: "a third" }),
   account: () => ({ name: "Shop" }),
   invitation: () => ({ role: "member" }),
-  acceptance: async () => invitation((await ok(owner.post("/accounts", { name: "Another" }))).id),
+  async acceptance() {
+    const { id } = await ok(owner.post("/accounts", { name: "Another" }));
+    return { code: (await invite(id)).code };
+  },
   record: () => record,
   rotation: () => ({}),
   cancellation: () => ({}),
@@ -187,8 +189,7 @@ const parameters: Record<string, (route: Route) => string | Promise<string>> = {
     route === routes.deleteLoop
       ? (await ok(owner.post(`/accounts/${loop.accountId}/loops`, record))).id
       : loop.id,
-  invitationId: async () =>
-    (await ok(owner.post(`/accounts/${loop.accountId}/invitations`, { role: "member" }))).id,
+  invitationId: async () => (await invite(loop.accountId)).id,
   keyId: async (route) =>
     (await (route === routes.revokeDeployKey ? loop.mintDeployKey() : loop.mintKey())).id,
   async deliveryId() {
@@ -197,7 +198,7 @@ const parameters: Record<string, (route: Route) => string | Promise<string>> = {
   },
   async userId() {
     const leaver = await stack.person("leaver");
-    await ok(leaver.post("/invitations/accept", await invitation()));
+    await loop.addMember(leaver);
     return `${leaver.id}`;
   },
   async runId({ api }) {

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { faults, mockServer, ok, openRecord, runToRest, startStack } from "../../../support/index.ts";
+import { laterSweep } from "../../../support/traces.ts";
 
 const stack = await startStack();
-const minutes = 60_000;
+
 const runner = await mockServer(({ body }) => ({
   writes: Array.from({ length: 30 }, (_, item) => ({ collection: body.messages[0].text, item })),
   outputs: {},
@@ -40,18 +41,16 @@ test("a deleted loop's data is erased after a pause, and no other loop's", async
   await stack.sweep();
   expect(await traces(doomed)).toMatchObject({ runs: 4 });
 
-  await stack.advanceClock(16 * minutes);
-  await stack.sweep();
+  await laterSweep(stack);
   expect([await traces(doomed), await traces(spared)]).toEqual([none, whole]);
 });
 
 test("an erasure that is interrupted again and again still ends with nothing left", async () => {
   const doomed = await usedLoop();
   await ok(doomed.admin.delete(""));
-  await stack.advanceClock(16 * minutes);
   for (const table of ["collections", "steps", "runs", "keys", "loops"]) {
     const fault = stack.aws.inject({ fn: "eraser", table, action: "DeleteItem" }, faults.killAfter);
-    await stack.sweep().catch(() => undefined);
+    await laterSweep(stack).catch(() => undefined);
     fault.remove();
   }
   await stack.sweep();

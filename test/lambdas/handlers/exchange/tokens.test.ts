@@ -106,15 +106,12 @@ test.each([
 });
 
 test("replacing the root secret signs nobody out, and replacing it twice ends what the first one signed", async () => {
-  const SecretId = stack.local.lambda.functions.get("exchange")?.plan.environment.ROOT_SECRET_ARN;
-  const replaceRoot = (letter: string) =>
-    stack.local.aws.call("secretsmanager", "PutSecretValue", { SecretId, SecretString: letter.repeat(64) });
   const loop = await stack.publishLoop();
   const first = await loop.signIn();
   const users = [first];
   await onBothInstances(first);
 
-  await replaceRoot("a");
+  await stack.replaceRootSecret("a".repeat(64));
   // The instances that sign learn of the new root at once, while those that verify still hold the old.
   await Promise.all(stack.local.lambda.functions.get("exchange")?.instances.map((each) => each.kill()) ?? []);
   for (const minutes of [0, 4, 3]) {
@@ -124,7 +121,7 @@ test("replacing the root secret signs nobody out, and replacing it twice ends wh
   }
   expect(new Set(users.map(({ subject }) => subject)).size).toBe(1);
 
-  await replaceRoot("b");
+  await stack.replaceRootSecret("b".repeat(64));
   stack.advanceClock(7 * minute);
   expect(await onBothInstances(first)).toEqual({ "401 token_invalid": 2 });
   expect(await onBothInstances(users.at(-1) as Client)).toEqual({ "200": 2 });

@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { minute } from "../../../../lambdas/rules/time.ts";
 import { toNextDay } from "../../../support/desk.ts";
 import { faults, ok, startStack } from "../../../support/index.ts";
+import { laterSweep } from "../../../support/traces.ts";
 import { logDelivery, meter } from "../../../support/usage.ts";
 
 const stack = await startStack();
@@ -78,8 +78,7 @@ test("usage goes with its loop, and every item expires", async () => {
   const [doomed, spared] = [await stack.publishLoop(), await stack.publishLoop()];
   await Promise.all(Array.from({ length: 10 }, () => deliver(aRun(doomed, spared))));
   await ok(doomed.admin.delete(""));
-  stack.advanceClock(16 * minute);
-  await stack.sweep();
+  await laterSweep(stack);
   const rows = await stack.table("usage").rows();
   expect(JSON.stringify(rows)).not.toContain(doomed.id);
   expect(rows.filter(({ expires }) => !(expires * 1000 > stack.now()))).toEqual([]);

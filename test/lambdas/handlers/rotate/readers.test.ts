@@ -5,15 +5,10 @@ import { exchange, rotate } from "./requests.ts";
 
 const stack = await startStack();
 
-async function join(loop: Loop, person: Client, role: string) {
-  const { code } = await ok(loop.owner.post(`/accounts/${loop.accountId}/invitations`, { role }));
-  await ok(person.post("/invitations/accept", { code }));
-}
-
 async function loopWithLeaver() {
   const loop = await stack.publishLoop(openRecord("signed_assertion"));
   const leaver = await stack.person(`leaver-${loop.id}`);
-  await join(loop, leaver, "owner");
+  await loop.addMember(leaver, "owner");
   const remove = () => ok(loop.owner.delete(`/accounts/${loop.accountId}/members/${leaver.id}`));
   return { loop, leaver, theirs: leaver.under(`/loops/${loop.id}/secret`), remove };
 }
@@ -36,7 +31,7 @@ describe.each([
     await age(loop);
     await remove();
     expect(await outcome(rotate(loop))).toBe("409 conflict");
-    await join(loop, leaver, "member");
+    await loop.addMember(leaver);
     expect(await outcome(loop.admin.post("/secret/rotate", { expected_secret: seen }))).toBe("409 conflict");
 
     const { next_secret: unseen } = await ok(loop.admin.post("/secret/next"));
@@ -66,6 +61,6 @@ test("owners are told who has seen each secret, or that it is not known", async 
   await loop.secret();
   expect(await secretsAs(loop.owner)).toEqual([{ stage: "current", seen_by: null }]);
   await remove();
-  await join(loop, leaver, "member");
+  await loop.addMember(leaver);
   expect(await secretsAs(leaver)).toEqual([]);
 });

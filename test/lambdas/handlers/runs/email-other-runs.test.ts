@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { minute } from "../../../../lambdas/rules/time.ts";
 import { awaitCode, calling, otherThan, publishDesk, startChat } from "../../../support/desk.ts";
 import { faults, ok, startStack } from "../../../support/index.ts";
+import { laterSweep } from "../../../support/traces.ts";
 
 const stack = await startStack();
 /** "hello" is held for the check, "look" calls a tool, and all else is repeated. */
@@ -131,8 +132,7 @@ describe("the user's item", () => {
     await awaitCode(stack, user);
     expect(await itemOf(loop)).toHaveLength(1);
     await ok(loop.admin.delete(""));
-    stack.advanceClock(16 * minute);
-    await stack.sweep();
+    await laterSweep(stack);
     expect(await itemOf(loop)).toEqual([]);
   });
 

@@ -1,13 +1,12 @@
 import { marshall } from "@aws-sdk/util-dynamodb";
 import { describe, expect, test } from "vitest";
 import { newId } from "../../../../lambdas/rules/ids.ts";
-import { answering, publishDesk, startChat } from "../../../support/desk.ts";
+import { answering, listedIds, publishDesk, startChat } from "../../../support/desk.ts";
 import { ok, openRecord, runToRest, startStack } from "../../../support/index.ts";
 import { atOnce } from "../../../support/outcomes.ts";
 
 const stack = await startStack();
 const idsIn = ({ items }) => items.map(({ id }) => id);
-const listed = async (caller, query = "") => idsIn(await ok(caller.get(`/runs?${query}`)));
 
 async function pagesOf(caller, path) {
   const pages = [];
@@ -29,24 +28,24 @@ describe("a list of runs", async () => {
 
   test("is newest first, and shows a user only their own", async () => {
     const all = [chat.id, byKey.id, open.id, others.id, done.id];
-    expect(await listed(key)).toEqual(all);
-    expect(await listed(loop.admin)).toEqual(all);
-    expect(await listed(user)).toEqual([byKey.id, open.id, done.id]);
-    expect(await listed(user, "subject=other")).toEqual([]);
+    expect(await listedIds(key)).toEqual(all);
+    expect(await listedIds(loop.admin)).toEqual(all);
+    expect(await listedIds(user)).toEqual([byKey.id, open.id, done.id]);
+    expect(await listedIds(user, "subject=other")).toEqual([]);
     expect((await user.get(`/runs/${others.id}`)).body.code).toBe("not_found");
   });
 
   test("and another loop's key sees none of it", async () => {
     const stranger = await (await stack.publishLoop()).mintKey();
-    expect(await listed(stranger)).toEqual([]);
+    expect(await listedIds(stranger)).toEqual([]);
     expect((await stranger.get(`/runs/${done.id}`)).body.code).toBe("not_found");
   });
 
   test("is filtered by subject, by status and by both", async () => {
-    expect(await listed(key, "subject=other")).toEqual([others.id]);
-    expect(await listed(key, "status=completed")).toEqual([others.id, done.id]);
-    expect(await listed(key, "status=waiting&subject=shopper")).toEqual([open.id]);
-    expect(await listed(user, "status=failed")).toEqual([byKey.id]);
+    expect(await listedIds(key, "subject=other")).toEqual([others.id]);
+    expect(await listedIds(key, "status=completed")).toEqual([others.id, done.id]);
+    expect(await listedIds(key, "status=waiting&subject=shopper")).toEqual([open.id]);
+    expect(await listedIds(user, "status=failed")).toEqual([byKey.id]);
   });
 
   test("has outputs only when asked", async () => {
@@ -81,8 +80,8 @@ test("the same subject in another realm is another person", async () => {
   await loop.publish(openRecord("signed_assertion"));
   const namesake = await loop.signInAs(visitor.subject);
   const present = await runToRest(namesake);
-  expect(await listed(namesake)).toEqual([present.id]);
-  expect(await listed(key, `subject=${visitor.subject}`)).toEqual([present.id]);
+  expect(await listedIds(namesake)).toEqual([present.id]);
+  expect(await listedIds(key, `subject=${visitor.subject}`)).toEqual([present.id]);
   expect((await namesake.get(`/runs/${former.id}`)).status).toBe(404);
 });
 
@@ -127,7 +126,7 @@ test("a page costs the same with 100 runs stored as with 10,000", async () => {
   async function itemsRead() {
     const counts = [];
     for (const [caller, query] of lists) {
-      const { calls } = await stack.aws.record(() => listed(caller, query), { table: "runs" });
+      const { calls } = await stack.aws.record(() => listedIds(caller, query), { table: "runs" });
       counts.push(calls.map(({ response }) => JSON.parse(response.body).ScannedCount));
     }
     return counts;

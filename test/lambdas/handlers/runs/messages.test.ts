@@ -1,19 +1,25 @@
 import { describe, expect, test } from "vitest";
-import { answering, calling, chatOf, publishDesk, startChat } from "../../../support/desk.ts";
-import { faults, gate, ok, startStack, waitFor } from "../../../support/index.ts";
+import {
+  answering,
+  calling,
+  chatOf,
+  onHold,
+  openChat,
+  publishDesk,
+  startChat,
+  textsOf,
+} from "../../../support/desk.ts";
+import { faults, gate, ok, startStack } from "../../../support/index.ts";
 import { atOnce, tally } from "../../../support/outcomes.ts";
 
 const stack = await startStack();
 const desk = await publishDesk(stack, answering({ say: "Go on." }));
-const textsOf = ({ messages }) => messages.map(({ text }) => text);
 
 /** A run whose runner has been asked, and answers only when the test says so. */
 async function midTurn() {
-  const turn = Promise.withResolvers();
-  const slow = await publishDesk(stack, () => turn.promise);
-  const { id } = await ok(slow.user.post("/runs", { input: "hello" }));
-  await waitFor(() => slow.runner.requests.length);
-  return { ...slow, chat: chatOf(slow.user, id), answer: turn.resolve };
+  const model = onHold();
+  const { user, tools } = await publishDesk(stack, model.handle);
+  return { tools, chat: await openChat(user), answer: (await model.next()).answer };
 }
 
 describe("a message", () => {
@@ -114,12 +120,12 @@ describe("who may write to a run", () => {
   });
 
   test("an owner may also cancel anyone's, and a member may not", async () => {
-    const { owner, accountId, id: loopId } = desk.loop;
     const member = await stack.person("member");
-    const { code } = await ok(owner.post(`/accounts/${accountId}/invitations`, { role: "member" }));
-    await ok(member.post("/invitations/accept", { code }));
+    await desk.loop.addMember(member);
     const chat = await startChat(desk.user);
-    expect((await chatOf(member.under(`/loops/${loopId}`), chat.id).cancel()).status).toBe(404);
+    expect((await chatOf(member.under(`/loops/${desk.loop.id}`), chat.id).cancel()).body.code).toBe(
+      "not_found",
+    );
     expect((await chatOf(desk.loop.admin, chat.id).cancel()).status).toBe(202);
     expect((await chat.read()).failure.code).toBe("cancelled");
   });

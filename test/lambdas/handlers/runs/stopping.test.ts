@@ -9,6 +9,7 @@ import {
   publishDesk,
   sending,
   startChat,
+  textsOf,
 } from "../../../support/desk.ts";
 import { ok, startStack, waitFor } from "../../../support/index.ts";
 
@@ -33,7 +34,7 @@ describe("a stop", () => {
     await stack.settle();
     const run = await chat.read();
     expect(run).toMatchObject({ status: "waiting", cost: 3 });
-    expect(run.messages.map(({ text }) => text)).toEqual(["hello", "Something else", "Sure."]);
+    expect(textsOf(run)).toEqual(["hello", "Something else", "Sure."]);
     expect([new Set(keysOf(runner.requests)).size, tools.requests.length]).toEqual([2, 0]);
   });
 
@@ -84,7 +85,7 @@ describe("a stop", () => {
       await ok(chat.stop());
       expect((await chat.send(chat.code, "code")).body.code).toBe("conflict");
       const run = await chat.say("No thanks");
-      expect(run.messages.map(({ text }) => text)).toEqual(["hello", "No thanks", "As you wish."]);
+      expect(textsOf(run)).toEqual(["hello", "No thanks", "As you wish."]);
       const [, { text, calls }, ...rest] = runner.requests[1].body.messages;
       expect([text, calls.length, tools.requests]).toEqual(["", results, []]);
       expect(rest.slice(0, -1)).toMatchObject(

@@ -61,8 +61,7 @@ test("sign-ins, runs, turns, searches and cost are counted by day, by subject an
   expect(stack.logText() + JSON.stringify(await stack.table("usage").rows())).not.toMatch(/ann@|shopper/);
 
   const member = await stack.person("reader");
-  const { code } = await ok(loop.owner.post(`/accounts/${loop.accountId}/invitations`, { role: "member" }));
-  await ok(member.post("/invitations/accept", { code }));
+  await loop.addMember(member);
   expect((await ok(member.get(`/loops/${loop.id}/usage?by=key`))).items[0]).toMatchObject({ name: null });
 });
 

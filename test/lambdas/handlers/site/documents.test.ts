@@ -67,8 +67,7 @@ test("the key set holds public keys only, and keeps the old one when the root se
   const keySet = async () => (await ok(stack.api.get("/.well-known/jwks.json"))).keys;
   const [key] = await keySet();
   expect(Object.keys(key).sort()).toEqual(["alg", "crv", "kid", "kty", "use", "x", "y"]);
-  const SecretId = stack.local.lambda.functions.get("site")?.plan.environment.ROOT_SECRET_ARN;
-  await stack.local.aws.call("secretsmanager", "PutSecretValue", { SecretId, SecretString: "a".repeat(64) });
+  await stack.replaceRootSecret("a".repeat(64));
   stack.advanceClock(5 * minute);
   expect(await keySet()).toEqual([expect.not.objectContaining({ kid: key.kid }), key]);
 });

@@ -180,10 +180,10 @@ test("an erasure that is interrupted again and again still ends with nothing lef
 
 test("what has expired is never served, and then is in no table", async () => {
   const traces = await leaveTraces("ursula", { retention: "2d" });
-  await stack.advanceClock(2 * day - hour);
+  stack.advanceClock(2 * day - hour);
   await stack.sweep();
   expect(await itemsAt(traces.key, "/runs")).toHaveLength(3);
-  await stack.advanceClock(hour);
+  stack.advanceClock(hour);
   await expectNothingServed(traces);
   await stack.sweep();
   expect(await tablesHolding(stack, "ursula")).toEqual([]);
@@ -192,7 +192,7 @@ test("what has expired is never served, and then is in no table", async () => {
 test("retention is the live version's, and counts from a run's last change", async () => {
   const { loop, record, key } = await publishDesk(stack, noteTaker);
   const [, active] = [await startChat(key, "idle tamsin"), await startChat(key, "active")];
-  await stack.advanceClock(2 * day);
+  stack.advanceClock(2 * day);
   await active.say("still here");
   const retaining = { ...record, retention: "1d" };
   expect((await ok(loop.admin.post("/preview", retaining))).ends).toEqual([expect.stringContaining("1d")]);
@@ -208,7 +208,7 @@ test("retention is the live version's, and counts from a run's last change", asy
   expect(await tablesHolding(stack, "tamsin")).toEqual([]);
 
   await loop.publish(record);
-  await stack.advanceClock(2 * day);
+  stack.advanceClock(2 * day);
   await stack.sweep();
   expect((await active.read()).message_count).toBe(4);
 });

@@ -7,6 +7,7 @@ import {
   calling,
   chatOf,
   emailCheck,
+  listedIds,
   onHold,
   openChat,
   publishDesk,
@@ -77,9 +78,6 @@ describe("a publish", () => {
 });
 
 describe("cancelling a loop's runs", () => {
-  const idsOf = async (key, status) =>
-    (await ok(key.get(`/runs?status=${status}`))).items.map(({ id }) => id);
-
   test("ends the open ones at once, lets none make another request, and spares later ones", async () => {
     const model = onHold();
     const { loop, user, key, runner, tools } = await publishDesk(stack, answering({}), { concurrency: 2 });
@@ -90,7 +88,10 @@ describe("cancelling a loop's runs", () => {
 
     expect((await loop.admin.post("/runs/cancel")).status).toBe(202);
     for (const chat of chats) expect((await chat.read()).failure.code).toBe("cancelled");
-    expect([await idsOf(key, "working"), await idsOf(key, "waiting")]).toEqual([[], []]);
+    expect([await listedIds(key, "status=working"), await listedIds(key, "status=waiting")]).toEqual([
+      [],
+      [],
+    ]);
     expect((await idle.send("more")).body.code).toBe("conflict");
     for (const { answer } of model.waiting) answer(calling("notify"));
     await stack.settle();
@@ -99,7 +100,10 @@ describe("cancelling a loop's runs", () => {
     runner.handle = answering({});
     const later = await startChat(key);
     await stack.sweep();
-    expect([(await idsOf(key, "failed")).length, await idsOf(key, "waiting")]).toEqual([7, [later.id]]);
+    expect([(await listedIds(key, "status=failed")).length, await listedIds(key, "status=waiting")]).toEqual([
+      7,
+      [later.id],
+    ]);
 
     // Once every run is stored as ended, the head is rid of the closure.
     stack.advanceClock(3 * minute);

@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { day, minute, second } from "../../../../lambdas/rules/time.ts";
-import { answering, openChat, outwait, publishDesk, startChat } from "../../../support/desk.ts";
+import { answering, listedIds, openChat, outwait, publishDesk, startChat } from "../../../support/desk.ts";
 import { faults, ok, runToRest, startStack } from "../../../support/index.ts";
 
 const stack = await startStack();
-const idsOf = async (key, status) => (await ok(key.get(`/runs?status=${status}`))).items.map(({ id }) => id);
 
 test("a fault in the worker is tried again soon, and the log names the run", async () => {
   const { user } = await publishDesk(stack, answering({ outputs: 1 }));
@@ -75,8 +74,8 @@ test("a run fails 7 days into a wait, and the sweep then files it so", async () 
   const expired = { status: "failed", waiting_for: null, failure: { code: "expired" } };
   expect(await left.read()).toMatchObject(expired);
   expect((await left.send("too late")).body.code).toBe("conflict");
-  expect(await idsOf(key, "waiting")).toEqual([kept.id]);
+  expect(await listedIds(key, "status=waiting")).toEqual([kept.id]);
   await stack.sweep();
-  expect(await idsOf(key, "failed")).toEqual([left.id]);
+  expect(await listedIds(key, "status=failed")).toEqual([left.id]);
   expect(await left.read()).toMatchObject(expired);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { rewriteText } from "../../../../lambdas/rules/json.ts";
 import { awaitCode, emailCheck, otherThan, publishDesk, startChat, turnOf } from "../../../support/desk.ts";
 import { ok, startStack } from "../../../support/index.ts";
+import { events } from "../../../support/mock-server.ts";
 import { fc } from "../../../support/seeded.ts";
 
 const stack = await startStack();
@@ -145,9 +146,8 @@ const spelling = fc.record({
 
 /** Streams a text in pieces of a few characters, so that placeholders are split between events. */
 function stream(response, text) {
-  const events = [...text.match(/.{1,5}/gsu).map((say) => ({ say })), { done: true }];
   response.writeHead(200, { "content-type": "text/event-stream" });
-  response.end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
+  response.end(events(...text.match(/.{1,5}/gsu).map((say) => ({ say })), { done: true }));
 }
 
 test("nor do they from another run, a search or a streamed reply, even in a run that predates the check", async () => {

@@ -7,17 +7,17 @@ import {
   openChat,
   publishDesk,
   startChat,
+  textsOf,
   turnOf,
 } from "../../../support/desk.ts";
 import { ok, startStack, waitFor } from "../../../support/index.ts";
+import { events } from "../../../support/mock-server.ts";
 import { openSocket } from "../../../support/sockets.ts";
 
 const stack = await startStack();
 const eventStream = { "content-type": "text/event-stream; charset=utf-8" };
-const event = (data: unknown) => `data: ${JSON.stringify(data)}\n\n`;
 const streaming = (text: string) => (_request, response) =>
   void response.writeHead(200, eventStream).end(text);
-const textsOf = ({ messages }) => messages.map(({ text }) => text);
 
 /** A desk whose runner streams what the test writes, and an open page of its user's. */
 async function liveDesk(options = {}) {
@@ -32,8 +32,8 @@ async function liveDesk(options = {}) {
     return {
       request,
       response,
-      say: (say: string) => response.write(event({ say })),
-      done: (more = {}) => response.end(event({ done: true, ...more })),
+      say: (say: string) => response.write(events({ say })),
+      done: (more = {}) => response.end(events({ done: true, ...more })),
     };
   }
   const page = await openSocket(desk.user);
@@ -165,10 +165,10 @@ describe("a stream", async () => {
 
   test.each([
     ["data that isn't JSON", "data: Hello\n\n", /not a JSON object/],
-    ["another API's events", event({ choices: [] }), /"choices" in an event without "done"/],
-    ["a number for say", event({ say: 1 }), /say is not text/],
-    ["a bad last event", event({ say: "Hi" }) + event({ done: true, calls: 1 }), /bad calls/],
-    ["too much text", event({ say: "x".repeat(1024) }).repeat(257), /more than 256 KB/],
+    ["another API's events", events({ choices: [] }), /"choices" in an event without "done"/],
+    ["a number for say", events({ say: 1 }), /say is not text/],
+    ["a bad last event", events({ say: "Hi" }, { done: true, calls: 1 }), /bad calls/],
+    ["too much text", events({ say: "x".repeat(1024) }).repeat(257), /more than 256 KB/],
     ["a line without end", `data: ${"x".repeat(9 << 20)}`, /more than 8 MB/],
   ])("with %s ends the turn, and says why", async (_flaw, text, cause) => {
     expect(await runWith(text)).toMatchObject({

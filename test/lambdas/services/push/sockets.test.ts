@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { sealedEnvironment } from "../../../../local/account.ts";
+import { actAs } from "../../../support/act-as.ts";
 import { faults, type Loop, ok, openRecord, startStack, waitFor } from "../../../support/index.ts";
 import { openSocket } from "../../../support/sockets.ts";
 
@@ -8,11 +8,7 @@ vi.mock("../../../../lambdas/aws/log.ts");
 const stack = await startStack();
 
 // The service runs in this process, with the worker's variables and under the worker's role.
-Object.assign(
-  process.env,
-  stack.local.lambda.functions.get("worker")?.plan.environment,
-  sealedEnvironment(stack.local.urls.aws, "worker.0"),
-);
+await actAs(stack, "worker");
 const { findSockets, sendFrame } = await import("../../../../lambdas/services/push/sockets.ts");
 const { loadLiveLoop } = await import("../../../../lambdas/store/loops.ts");
 
@@ -72,9 +68,8 @@ describe("a socket is left out, and closed,", () => {
 
   test("in the console, once its member is removed or their login has expired", async () => {
     const loop = await stack.publishLoop(record);
-    const { code } = await ok(loop.owner.post(`/accounts/${loop.accountId}/invitations`, { role: "member" }));
     const member = await stack.person("member");
-    await ok(member.post("/invitations/accept", { code }));
+    await loop.addMember(member);
     const user = { realm: "chat", subject: `${member.id}` };
 
     const expiring = await openSocket(member.under(`/loops/${loop.id}`));
@@ -132,8 +127,7 @@ test("a socket outlives one replacement of the root secret, like its token, but 
   const { loop, client } = await listening();
   const found = [];
   for (const [index, letter] of ["a", "b"].entries()) {
-    const secret = { SecretId: process.env.ROOT_SECRET_ARN, SecretString: letter.repeat(64) };
-    await stack.local.aws.call("secretsmanager", "PutSecretValue", secret);
+    await stack.replaceRootSecret(letter.repeat(64));
     found.push((await later((index + 1) * 360_000, () => find(loop))).length);
   }
   expect([found, await client.closed]).toEqual([[1, 0], 1000]);
