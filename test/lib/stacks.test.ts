@@ -163,7 +163,7 @@ describe("the WebSocket API", () => {
 
   test("needs the account's logging role only if asked for access logs, and never replaces it", () => {
     expect(stage.AccessLogSettings).toBeUndefined();
-    expect(resources(full.service, "ApiGateway::Account")).toEqual([]);
+    expect(JSON.stringify(full.service)).not.toContain("AWS::ApiGateway::Account");
   });
 });
 

@@ -163,5 +163,5 @@ test("the mail identity is retained and made first, unless it exists already", (
   for (const type of Object.keys(retained)) {
     for (const { DependsOn } of resources(first.data, type)) expect(DependsOn).toContain(identity.id);
   }
-  expect(resources(later.data, "SES::EmailIdentity")).toEqual([]);
+  expect(JSON.stringify(later.data)).not.toContain("AWS::SES::EmailIdentity");
 });

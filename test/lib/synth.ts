@@ -70,11 +70,16 @@ export function synth(settings = {}, { context = {}, extend = (_stacks) => {} } 
   }
 }
 
-/** A template's resources of one type, such as `SQS::Queue`, each with its logical id and properties. */
+/**
+ * A template's resources of one type, such as `SQS::Queue`, each with its logical id and properties.
+ * There must be some, or a loop over them would check nothing.
+ */
 export function resources(template, type) {
-  return Object.entries(template.Resources)
+  const found = Object.entries(template.Resources)
     .filter(([, { Type }]) => Type === `AWS::${type}`)
     .map(([id, { Properties, ...attributes }]) => ({ id, ...attributes, ...Properties }));
+  if (found.length === 0) throw new Error(`Found no ${type}`);
+  return found;
 }
 
 /** The one resource of a type whose logical id starts with `prefix`. */

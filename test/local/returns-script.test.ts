@@ -1,6 +1,6 @@
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextMove } from "../../local/demo/returns-script.ts";
+import { fc } from "../support/seeded.ts";
 
 const results = {
   find_orders: {
@@ -31,18 +31,18 @@ function converse(replies, resultOf = (tool) => results[tool]) {
   return { said };
 }
 
-test("any four messages end in a return, and the desk first says that it is a script", () => {
+test("any four messages end in a return, and the desk first says that it is a script", async () => {
   const text = fc.oneof(
     fc.string({ unit: "grapheme" }),
     fc.constantFrom("2", "boots", "help", "the last one"),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(text, { minLength: 4, maxLength: 4 }), (replies) => {
       const { said, outputs } = converse(replies);
       expect(said[0]).toContain("script");
       expect(replies).toContain(outputs.reason);
     }),
-    { seed: 1, numRuns: 300 },
+    { numRuns: 300 },
   );
 });
 

@@ -63,9 +63,10 @@ test("an assertion works once, and one that a limit refused is not used up", asy
   const loop = await world.loop("signed_assertion", { per_ip: "2/1h" });
   const first = { assertion: await loop.assertion() };
   const second = { assertion: await loop.assertion() };
-  stack.aws.inject({ table: "assertions", action: "PutItem" }, faults.lostResponse);
-  stack.aws.inject({ table: "limits", action: "UpdateItem" }, faults.lostResponse);
+  const claim = stack.aws.inject({ table: "assertions", action: "PutItem" }, faults.lostResponse);
+  const count = stack.aws.inject({ table: "limits", action: "UpdateItem" }, faults.lostResponse);
   expect(await statuses(2, () => loop.api.post("/identities", first))).toEqual([201, 401]);
+  expect([claim.hits, count.hits]).toEqual([1, 1]);
   expect((await loop.api.post("/identities", second)).status).toBe(429);
   await loop.signIn(second, { from: newAddress() });
 });
@@ -145,8 +146,8 @@ test("a daily count is exact, even when an answer is lost, and starts again the 
   const runner = { ...world.agent.runner, daily_turns: 2 };
   const loop = await world.loop("anonymous", {}, { runner });
   const search = async () => (await loop.signIn()).post("/search", { query: "boots" });
-  stack.aws.inject({ table: "limits", action: "UpdateItem" }, faults.lostResponse);
-  expect(await statuses(3, search)).toEqual([200, 200, 429]);
+  const lost = stack.aws.inject({ table: "limits", action: "UpdateItem" }, faults.lostResponse);
+  expect([await statuses(3, search), lost.hits]).toEqual([[200, 200, 429], 1]);
   stack.advanceClock(day);
   await ok(search());
 });
@@ -257,8 +258,9 @@ test("the sweep stores the end of the runs that an owner cancelled, and then for
 
 test("a loop and its secret are deleted, though the first answer is lost", async () => {
   const loop = await world.loop("signed_assertion");
-  stack.aws.inject({ action: "DeleteSecret" }, faults.lostResponse);
+  const lost = stack.aws.inject({ action: "DeleteSecret" }, faults.lostResponse);
   await ok(loop.admin.delete());
+  expect(lost.hits).toBe(1);
   expect((await loop.api.post("/identities", { assertion: "a.b.c" })).status).toBe(404);
   const secret = await aws.call("secretsmanager", "DescribeSecret", { SecretId: world.secretNameOf(loop) });
   expect(secret).toHaveProperty("DeletedDate");

@@ -19,7 +19,7 @@ test("taking a needed permission out of the template fails the suite", async () 
   );
 });
 
-test("an response that does not fit its schema fails the suite", async () => {
+test("a response that does not fit its schema fails the suite", async () => {
   const wrong = await startProbeStack(
     `async () => ({ statusCode: 200, body: '{"user":{"id":"1","name":"a"},"accounts":1}' })`,
   );

@@ -1,6 +1,7 @@
 import { type TableName, tableLayouts } from "../../lambdas/aws/layout.ts";
 import { minute } from "../../lambdas/rules/time.ts";
 import { type Client, ok } from "./client.ts";
+import { faults } from "./faults.ts";
 import type { Stack } from "./stack.ts";
 
 /** Reads every table, and names those that hold any of these texts. */
@@ -17,6 +18,17 @@ export async function tablesHolding(stack: Stack, ...texts: string[]) {
 export async function laterSweep(stack: Stack) {
   stack.advanceClock(16 * minute);
   await stack.sweep();
+}
+
+/** Kills the eraser after a delete in `first`, and then at a pass for each other table that it still has rows in. */
+export async function interruptEraser(stack: Stack, first: string, tables: string[]) {
+  for (const table of new Set([first, ...tables])) {
+    const death = stack.aws.inject({ fn: "eraser", table, action: "DeleteItem" }, faults.killAfter);
+    await laterSweep(stack).catch(() => undefined);
+    death.remove();
+    // It works on several tables at once, so it may have emptied the others by now.
+    if (table === first && death.hits === 0) throw new Error(`The eraser deleted nothing in ${table}`);
+  }
 }
 
 /** The responses to an export, page by page. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { faults, mockServer, ok, openRecord, runToRest, startStack } from "../../../support/index.ts";
-import { laterSweep } from "../../../support/traces.ts";
+import { mockServer, ok, openRecord, runToRest, startStack } from "../../../support/index.ts";
+import { interruptEraser, laterSweep } from "../../../support/traces.ts";
 
 const stack = await startStack();
 
@@ -45,14 +45,15 @@ test("a deleted loop's data is erased after a pause, and no other loop's", async
   expect([await traces(doomed), await traces(spared)]).toEqual([none, whole]);
 });
 
-test("an erasure that is interrupted again and again still ends with nothing left", async () => {
-  const doomed = await usedLoop();
-  await ok(doomed.admin.delete(""));
-  for (const table of ["collections", "steps", "runs", "keys", "loops"]) {
-    const fault = stack.aws.inject({ fn: "eraser", table, action: "DeleteItem" }, faults.killAfter);
-    await laterSweep(stack).catch(() => undefined);
-    fault.remove();
-  }
-  await stack.sweep();
-  expect(await traces(doomed)).toEqual(none);
-});
+const tables = ["collections", "steps", "runs", "keys", "loops"];
+
+test.each(tables)(
+  "an erasure that is interrupted in %s, and then again and again, leaves nothing",
+  async (first) => {
+    const doomed = await usedLoop();
+    await ok(doomed.admin.delete(""));
+    await interruptEraser(stack, first, tables);
+    await stack.sweep();
+    expect(await traces(doomed)).toEqual(none);
+  },
+);

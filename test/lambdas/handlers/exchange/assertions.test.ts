@@ -171,14 +171,17 @@ test("a use outlasts a crowd of refused ones that pass the claim along", async (
   };
   stack.aws.inject({ table: "assertions" }, passAlong, { times: rivalsLeft + 1 });
   expect(await outcome(exchange(await limited.assertion(), limited))).toBe("201");
+  expect(rivalsLeft).toBe(-1);
 });
 
 test("a write whose answer is lost is neither a replay nor counted twice", async () => {
   const limited = await limitedTo("2/1h");
-  stack.aws.inject({ table: "assertions", action: "PutItem" }, faults.lostResponse);
-  stack.aws.inject(({ input }) => `${input.UpdateExpression}`.startsWith("SET tickets"), faults.lostResponse);
+  const claim = stack.aws.inject({ table: "assertions", action: "PutItem" }, faults.lostResponse);
+  const isCount = ({ input }) => `${input.UpdateExpression}`.startsWith("SET tickets");
+  const count = stack.aws.inject(isCount, faults.lostResponse);
   const attempt = async () => outcome(exchange(await limited.assertion(), limited));
   expect([await attempt(), await attempt(), await attempt()]).toEqual(["201", "201", "429 rate_limited"]);
+  expect([claim.hits, count.hits]).toEqual([1, 1]);
 });
 
 test.each([

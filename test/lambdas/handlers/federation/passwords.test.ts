@@ -16,5 +16,7 @@ test.each(["HostedAuth", "Authentication", "NewPasswordChallenge", "Authenticate
 );
 
 test("once a provider is taken out, its people can't renew their tokens", async () => {
-  await expect(tokenChanges(stack, { identities, email }, "RefreshTokens")).rejects.toThrow();
+  await expect(tokenChanges(stack, { identities, email }, "RefreshTokens")).rejects.toThrow(
+    "no email address that may use",
+  );
 });

@@ -31,7 +31,7 @@ test.each([
   "staff@example.com@example.net",
   "staff@\u212aiosk.example.com",
 ])("%s gets no token", async (email) => {
-  await expect(tokenChanges(stack, { identities, email })).rejects.toThrow();
+  await expect(tokenChanges(stack, { identities, email })).rejects.toThrow("no email address that may use");
   expect(stack.logText()).not.toContain("@example");
 });
 

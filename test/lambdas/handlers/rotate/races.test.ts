@@ -48,13 +48,14 @@ test("racing publishes and rotations leave gapless versions and the last rotatio
     .filter(({ status }) => status === 200)
     .map(({ body }) => body)
     .sort((a, b) => a.version - b.version);
+  expect(won).not.toEqual([]);
   expect(won.map(({ version }) => version)).toEqual(won.map((_, n) => n + 2));
   const secrets = [first, ...won.flatMap(({ secret }) => secret ?? [])];
   expect(new Set(secrets).size).toBe(secrets.length);
   expect(await expectSound(loop, secrets)).toEqual({ version: won.length + 1, secret: secrets.at(-1) });
 });
 
-test("racing first publishes make one secret and one public id", async () => {
+test("racing publishes that would each make the secret all succeed, and leave one that works", async () => {
   const loop = await stack.publishLoop();
   const answers = await atOnce(4, () => ok(publish(loop)));
   expect(answers.map(({ version }) => version).sort()).toEqual([2, 3, 4, 5]);
@@ -110,9 +111,10 @@ test("a rotation whose every write loses its answer happens once", async () => {
   const seen = new Set<string>();
   const isFirstTry = (call: SeenCall) =>
     isWrite(call) && seen.size < seen.add(JSON.stringify(call.input)).size;
-  stack.aws.inject(isFirstTry, faults.lostResponse, { times: Infinity });
+  const lost = stack.aws.inject(isFirstTry, faults.lostResponse, { times: Infinity });
   const { secret } = await ok(rotate(loop));
   expect(await expectSound(loop, [old])).toEqual({ version: 2, secret });
+  expect(lost.hits).toBeGreaterThanOrEqual(3);
 });
 
 test("a secret that Secrets Manager is slow to show is waited for", async () => {

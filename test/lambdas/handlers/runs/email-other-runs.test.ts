@@ -28,7 +28,8 @@ describe("an address is known to all of its user's runs, and to no one else's", 
       "no email could be sent to",
       async (sub) => {
         stack.aws.inject({ action: "SendEmail" }, faults.refuse("MessageRejected"));
-        await (await startChat(await desk.signIn(sub))).send(email);
+        const reply = await (await startChat(await desk.signIn(sub))).send(email);
+        expect(reply.body.code).toBe("mail_failed");
       },
     ],
   ])("one that %s", async (sub, makeKnown) => {

@@ -20,7 +20,7 @@ const rejected = faults.refuse("MessageRejected");
 const unproved = { status: "failed", failure: { code: "email_unproved" } };
 
 describe("a run's emails", () => {
-  test("5 emails a run, however they race, and the run fails once the last code is spent", async () => {
+  test("are 5 at most, however they race, and the run fails once the last code is spent", async () => {
     const chat = await atCode();
     const replies = await atOnce(8, chat.resend);
     expect(await tally(replies)).toEqual({ 202: 4, "429 rate_limited": 4 });
@@ -36,7 +36,7 @@ describe("a run's emails", () => {
     expect(await chat.read()).toMatchObject(unproved);
   });
 
-  test("or has expired", async () => {
+  test("once used up, fail the run when the last code expires", async () => {
     const chat = await atCode();
     await atOnce(4, chat.resend);
     stack.advanceClock(10 * minute);
@@ -105,8 +105,9 @@ describe("an email that fails", () => {
   });
 
   test("for SES's rate alone is sent again unseen", async () => {
-    spoil(faults.throttle, 2);
+    const throttled = spoil(faults.throttle, 2);
     expect(await stack.inbox((await atCode()).address)).toHaveLength(1);
+    expect(throttled.hits).toBe(2);
   });
 
   test("for SES's daily quota is not sent again, and the user is told how long to wait", async () => {

@@ -90,6 +90,7 @@ describe("an Idempotency-Key on a message", () => {
     const chat = await startChat(desk.user);
     const outage = stack.aws.inject({ action: "SendMessage" }, faults.error, { times: Infinity });
     expect((await chat.send("more", "message", "k")).status).toBe(202);
+    expect(outage.hits).toBeGreaterThan(0);
     outage.remove();
     await ok(chat.send("more", "message", "k"));
     expect(textsOf(await chat.rest())).toHaveLength(4);

@@ -12,10 +12,10 @@ import {
   startChat,
   withKey,
 } from "../../../support/desk.ts";
-import { faults, gate, mockServer, ok, runToRest, startStack, waitFor } from "../../../support/index.ts";
+import { gate, mockServer, ok, runToRest, startStack, waitFor } from "../../../support/index.ts";
 import { outcome } from "../../../support/outcomes.ts";
 import { openSocket } from "../../../support/sockets.ts";
-import { exportOf, laterSweep, tablesHolding } from "../../../support/traces.ts";
+import { exportOf, interruptEraser, laterSweep, tablesHolding } from "../../../support/traces.ts";
 import { meter } from "../../../support/usage.ts";
 import { deliveriesOf, hookTo } from "../../../support/webhooks.ts";
 
@@ -166,17 +166,18 @@ test("a start that was admitted before the erasure leaves nothing, not even its 
   expect(await tablesHolding(stack, "wanda")).toEqual([]);
 });
 
-test("an erasure that is interrupted again and again still ends with nothing left", async () => {
-  const { key, subject } = await leaveTraces("viola");
-  await ok(key.post("/users/erase", { subject }));
-  for (const table of ["runs", "steps", "collections"]) {
-    const fault = stack.aws.inject({ fn: "eraser", table, action: "DeleteItem" }, faults.killAfter);
-    await laterSweep(stack).catch(() => undefined);
-    fault.remove();
-  }
-  await laterSweep(stack);
-  expect(await tablesHolding(stack, "viola")).toEqual([]);
-});
+const tables = ["runs", "steps", "collections"];
+
+test.each(tables)(
+  "an erasure that is interrupted in %s, and then again and again, leaves nothing",
+  async (first) => {
+    const { key, subject } = await leaveTraces("viola");
+    await ok(key.post("/users/erase", { subject }));
+    await interruptEraser(stack, first, tables);
+    await laterSweep(stack);
+    expect(await tablesHolding(stack, "viola")).toEqual([]);
+  },
+);
 
 test("what has expired is never served, and then is in no table", async () => {
   const traces = await leaveTraces("ursula", { retention: "2d" });

@@ -81,7 +81,7 @@ test("a loop with no webhook for an event makes no call for it", async () => {
 });
 
 test("events that pile up leave the header no larger, and each arrives as it was", async () => {
-  const { key, loop, received } = await publishHooked(stack, undefined, chatty);
+  const { key, loop, receiver, received } = await publishHooked(stack, undefined, chatty);
   const outage = stack.aws.inject({ table: "deliveries" }, faults.refuse("AccessDeniedException"), {
     times: Infinity,
   });
@@ -94,6 +94,7 @@ test("events that pile up leave the header no larger, and each arrives as it was
   for (let said = 0; said < 4; said++) await chat.say("more");
   await stack.settle();
   expect(await outboxBytes()).toBe(atFirst);
+  expect(receiver.requests).toEqual([]);
 
   outage.remove();
   stack.advanceClock(minute);

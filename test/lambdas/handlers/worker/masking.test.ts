@@ -34,7 +34,8 @@ test("a sign-in's list of one address gets the code", async () => {
   desk.runner.handle = gated;
   const chat = await startChat(await desk.signIn("listed", { email: ["listed@shop.example"] }), "hello");
   expect(await chat.read()).toMatchObject({ waiting_for: "code" });
-  expect(await stack.codeSentTo("listed@shop.example")).toMatch(/^\d{6}$/);
+  desk.runner.handle = () => ({ outputs: "done" });
+  expect(await chat.say(await stack.codeSentTo("listed@shop.example"))).toMatchObject({ outputs: "done" });
 });
 
 test.each([[["a@shop.example", "b@shop.example"]], [{ work: "a@shop.example" }], [7], [false]])(

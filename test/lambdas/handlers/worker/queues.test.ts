@@ -39,6 +39,7 @@ test("a start or a message that can't be queued is accepted, and begun by the ne
   await ok(old.send("more"));
   stack.advanceClock(10 * second);
   await stack.sweep();
+  expect(outage.hits).toBeGreaterThanOrEqual(2);
   outage.remove();
   await stack.sweep();
   expect(await Promise.all([old.rest(), fresh.rest()])).toMatchObject([
@@ -55,8 +56,9 @@ test("the schedule sets a timer for a sweep every 10 seconds of its minute", asy
   expect(calls.map(({ input }) => input.DelaySeconds).sort()).toEqual([10, 20, 30, 40, 50]);
 
   const { key } = await publishDesk(stack, answering({ outputs: 1 }));
-  stack.aws.inject({ fn: "runs", action: "SendMessage" }, faults.refuse("AccessDenied"));
+  const unqueued = stack.aws.inject({ fn: "runs", action: "SendMessage" }, faults.refuse("AccessDenied"));
   const chat = await openChat(key);
+  expect(unqueued.hits).toBe(1);
   stack.advanceClock(20 * second);
   expect(await chat.rest()).toMatchObject({ status: "completed" });
 });

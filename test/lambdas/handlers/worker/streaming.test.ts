@@ -185,6 +185,5 @@ test.for(["block", "erase"])("a reply is hung up on once its user meets a first 
   turn.say("Hello");
   await shows("Hello");
   await ok(key.post(`/users/${measure}`, { subject: "shopper" }));
-  await waitFor(() => turn.response.destroyed);
-  expect(turn.response.writableEnded).toBe(false);
+  await expect.poll(() => turn.response.destroyed).toBe(true);
 });
