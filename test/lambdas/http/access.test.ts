@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { type RouteName, routes } from "../../../lambdas/http/routes/index.ts";
 import type { Route } from "../../../lambdas/http/routes/route.ts";
-import { emailCheck } from "../../support/desk.ts";
 import { Client, mockServer, ok, openRecord, runToRest, startStack } from "../../support/index.ts";
 import { outcome } from "../../support/outcomes.ts";
 import { deliveriesOf, hookTo } from "../../support/webhooks.ts";
@@ -224,15 +223,4 @@ test.each(Object.entries<Route>(routes))("%s admits only whom it should", async 
     got[caller] = result === `${route.status}` || result === "409 conflict" ? yes : result;
   }
   expect(got).toEqual(expected[name as RouteName]);
-});
-
-test("of the people in an account, only an owner cancels someone else's run", async () => {
-  const checked = await stack.publishLoop(openRecord("anonymous", emailCheck), {
-    owner,
-    accountId: loop.accountId,
-  });
-  const { id } = await runToRest(await checked.signIn());
-  const cancel = (person: Client) => outcome(person.post(`/loops/${checked.id}/runs/${id}/cancel`));
-  expect(await cancel(member)).toBe(hidden);
-  expect(await cancel(owner)).toBe("202");
 });

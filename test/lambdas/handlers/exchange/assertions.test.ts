@@ -59,6 +59,7 @@ test.each([
   ["256 characters as sub", () => signed({ sub: "a".repeat(256), iat: seconds() }), /1 to 255/],
   ["a sub too large to be exact", () => signed(`{"sub":9007199254740993,"iat":${seconds()}}`), /exactly/],
   ["a sub that rounds to a whole", () => signed(`{"sub":1.00000000000000001,"iat":${seconds()}}`), /exactly/],
+  ["half an emoji in sub", () => signed({ sub: "a\ud83d", iat: seconds() }), /surrogate/],
   ["exp in milliseconds", () => signed({ sub: "a", exp: stack.now() + 60_000 }), /milliseconds/],
   ["exp as a date", () => signed({ sub: "a", exp: "2099-01-01" }), /number of seconds/],
   ["a past exp as text", () => signed({ sub: "a", exp: `${seconds(-61)}` }), /expired/],
@@ -242,11 +243,6 @@ describe("a sign-in that was begun on a head which has since changed", () => {
     await warm.publish(signedRecord("1/1h"));
     expect(await outcome(exchange(assertion, warm, from))).toBe("201");
   });
-});
-
-test("a sub that is not whole text is refused", async () => {
-  const { body } = await exchange(signed(`{"sub": "a\\ud83d", "iat": ${seconds()}}`));
-  expect(body).toMatchObject({ code: "assertion_invalid", detail: expect.stringMatching(/surrogate/) });
 });
 
 test("the exchange bundle is under 500 KB", () => {

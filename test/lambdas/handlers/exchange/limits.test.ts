@@ -11,16 +11,13 @@ const limitedTo = (limits?: object, kind?: string) => stack.publishLoop(recordWi
 const start = (caller: Client, more = {}) => caller.post("/runs", { input: "hello", ...more });
 const waitOut = ({ body }: Reply) => stack.advanceClock(body.retry_after * second);
 
-test("of 200 simultaneous sign-ins against 10/1m, 10 pass", async () => {
-  const { api } = await limitedTo({ per_ip: "10/1m" });
+test.each([
+  ["10/1m", 10],
+  ["130/1h", 130],
+])("of 200 simultaneous sign-ins against %s, %i pass", async (per_ip, admitted) => {
+  const { api } = await limitedTo({ per_ip });
   const replies = await atOnce(200, () => api.post("/identities"));
-  expect(await tally(replies)).toEqual({ "201": 10, "429 rate_limited": 190 });
-});
-
-test("of 200 simultaneous sign-ins against 130/1h, 130 pass", async () => {
-  const { api } = await limitedTo({ per_ip: "130/1h" });
-  const replies = await atOnce(200, () => api.post("/identities"));
-  expect(await tally(replies)).toEqual({ "201": 130, "429 rate_limited": 70 });
+  expect(await tally(replies)).toEqual({ "201": admitted, "429 rate_limited": 200 - admitted });
 });
 
 test("of 40 simultaneous starts by one user from many networks, per_subject_runs pass", async () => {

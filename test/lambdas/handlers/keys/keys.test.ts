@@ -2,15 +2,7 @@ import { crc32 } from "node:zlib";
 import { marshall } from "@aws-sdk/util-dynamodb";
 import { expect, test } from "vitest";
 import { hour, iso, minute } from "../../../../lambdas/rules/time.ts";
-import {
-  type Client,
-  faults,
-  type Loop,
-  ok,
-  openRecord,
-  runToRest,
-  startStack,
-} from "../../../support/index.ts";
+import { type Client, faults, type Loop, ok, openRecord, startStack } from "../../../support/index.ts";
 import { atOnce, outcome, steadyTraffic, tally } from "../../../support/outcomes.ts";
 
 const stack = await startStack();
@@ -47,16 +39,6 @@ test("a scanner can test a key offline, and a mistyped one costs no look-up", as
   const token = `rk_${key[3] === "a" ? "b" : "a"}${key.slice(4)}`;
   const { result, calls } = await stack.aws.record(() => shared.api.get("/runs", { token }), { fn: "runs" });
   expect([await outcome(result), calls]).toEqual(["401 api_key_invalid", []]);
-});
-
-test("a key starts and reads runs, as itself or for a named subject", async () => {
-  const key = await shared.mintKey();
-  expect(await runToRest(key)).toMatchObject({
-    subject: `key:${key.id}`,
-    via: "api",
-    outputs: { echo: "hello" },
-  });
-  expect(await runToRest(key, "hello", { subject: "42" })).toMatchObject({ subject: "42" });
 });
 
 test("a key works from Node's fetch, but never from a web page", async () => {

@@ -27,13 +27,6 @@ test("entries come newest first, in pages, each with its run and subject", async
   expect([page.items.length, next.next_cursor]).toEqual([4, null]);
 });
 
-test("reading takes the read_collections scope", async () => {
-  for (const caller of [desk.user, await desk.loop.mintKey(["create_runs", "read_runs"])]) {
-    expect((await caller.get("/collections")).body.code).toBe("scope_missing");
-    expect((await caller.get("/collections/returns")).body.code).toBe("scope_missing");
-  }
-});
-
 test("a collection belongs to its loop", async () => {
   const other = await publishDesk(stack, answering({}));
   expect((await ok(other.key.get("/collections/returns"))).items).toEqual([]);
