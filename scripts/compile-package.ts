@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cp, rm, writeFile } from "node:fs/promises";
+import { chmod, cp, rm, writeFile } from "node:fs/promises";
 import main from "../package.json" with { type: "json" };
 import { recordJsonSchema } from "./record-schema.ts";
 
@@ -11,6 +11,8 @@ await rm("dist/package", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.node.json"], {
   stdio: "inherit",
 });
+// npx links a checkout once, and marks the command executable only then.
+await chmod(main.bin.loopgate, 0o755);
 await writeJson("dist/record.schema.json", recordJsonSchema());
 
 // `client/` is also a package of its own, for a backend or a page that has no use for the CDK.

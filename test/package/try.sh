@@ -8,6 +8,8 @@ stack=""
 trap '[ -z "$stack" ] || kill "$stack"; wait; rm -rf "$project"' EXIT
 
 spec=${1:-$project/$(cd "$checkout" && npm pack --silent --pack-destination "$project")}
+# Packing has compiled the checkout afresh, and npx must still be able to run its command.
+[ $# -gt 0 ] || test -x "$checkout/dist/package/bin/loopgate.js"
 cd "$project"
 echo '{"private": true, "type": "module"}' >package.json
 # npm 12 refuses git dependencies by default.
