@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { otherThan } from "../../support/desk.ts";
 import { ok, openRecord, runToRest, waitForRun } from "../../support/index.ts";
 import { describeInBrowser } from "../browser.ts";
 import { deskRecord, shortenPages, useConsole } from "./console.ts";
@@ -130,7 +131,7 @@ describeInBrowser("Runs and Chat", () => {
     await fill("Email address", "member@example.com");
     await press("Send code");
     const code = await world.stack.codeSentTo("member@example.com");
-    await fill("6-digit code", code === "000000" ? "000001" : "000000");
+    await fill("6-digit code", otherThan(code));
     await press("Confirm");
     await page.getByRole("alert").waitFor();
     await fill("6-digit code", code);

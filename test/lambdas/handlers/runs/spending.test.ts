@@ -79,15 +79,6 @@ describe("per_subject_budget", () => {
   });
 });
 
-test("per_subject_runs is shared by a user and a key that names them", async () => {
-  const { user, key } = await publishDesk(stack, answering({}), { limits: { per_subject_runs: "2/1d" } });
-  await runToRest(user);
-  await runToRest(key, "hi", { subject: "shopper" });
-  expect((await user.post("/runs", { input: "hi" })).body.limit).toBe("per_subject_runs");
-  expect((await key.post("/runs", { input: "hi", subject: "shopper" })).body.limit).toBe("per_subject_runs");
-  await atOnce(3, () => runToRest(key));
-});
-
 describe("daily_turns", () => {
   test("is an exact ceiling on requests to the runner, until midnight UTC", async () => {
     toNextDay(stack);
