@@ -36,6 +36,7 @@ test("units are counted as DynamoDB bills them", async () => {
   expect(await put({ summary: "b" }), "an entry that changes").toBe(5 + 1);
   expect(await put({ loop: "two" }), "an entry that moves").toBe(5 + 2);
   expect(await put({ loop: "two", map: { name: "x".repeat(1000) } }), "a map").toBe(6);
+  expect(await put({ loop: "two", set: new Set(["x".repeat(1000)]) }), "a set").toBe(6);
   expect(await units("GetItem", { Key: marshall({ pk: "run" }), ConsistentRead: true })).toBe(2);
   expect(await units("GetItem", { Key: marshall({ pk: "none" }) })).toBe(0.5);
 });

@@ -8,8 +8,9 @@ import { sum } from "../rig/figures.ts";
 type Item = Record<string, AttributeValue>;
 export type Units = { reads: number; writes: number };
 
-function valueBytes({ S, N, L, M }: AttributeValue): number {
+function valueBytes({ S, SS, N, L, M }: AttributeValue): number {
   if (M) return 3 + Object.keys(M).length + bytesOf(M);
+  if (SS) return sum(SS.map((each) => Buffer.byteLength(each)));
   if (L) return 3 + sum(L.map((each) => 1 + valueBytes(each)));
   return N ? 1 + Math.ceil(N.length / 2) : Buffer.byteLength(S as string);
 }
