@@ -1,5 +1,5 @@
 import { beforeAll } from "vitest";
-import { mockServer, ok, openRecord, startStack, waitFor } from "../../support/index.ts";
+import { mockServer, openRecord, startStack, waitFor } from "../../support/index.ts";
 import { useBrowser } from "../browser.ts";
 
 export async function signInAs(page, name) {
@@ -91,8 +91,7 @@ export function useConsole() {
     /** A new person with this role in the loop's account. */
     async colleague(loop, role) {
       const person = await world.stack.person(`${role}-of-${loop.owner.name}`);
-      const { code } = await ok(loop.owner.post(`/accounts/${loop.accountId}/invitations`, { role }));
-      await ok(person.post("/invitations/accept", { code }));
+      await loop.addMember(person, role);
       return person;
     },
   };
