@@ -11,7 +11,7 @@ import { networkWindow, realmOf, subjectWindow } from "../../rules/loop.ts";
 import { newRun } from "../../rules/run/commands.ts";
 import { isRemoved } from "../../rules/run/removal.ts";
 import type { Run } from "../../rules/run/run.ts";
-import { lastAdmittedAs } from "../../services/auth/last-admitted.ts";
+import { expectedStarter, noteAdmitted, noteRefused } from "../../services/auth/expected-starters.ts";
 import {
   idempotencyScopes,
   isUser,
@@ -38,31 +38,29 @@ interface Draft extends StartAccess {
   claim?: StartClaim;
 }
 
-/** Saves a round trip, for a credential that this instance has admitted before. */
-function claimAhead(request: StartRequest): StartClaim | undefined {
-  const known = lastAdmittedAs(request);
-  try {
-    return known && claimStart(request, known.loopId, known.scopes);
-  } catch {
-    // What is wrong with a request is said only to a caller who has been admitted.
-    return undefined;
-  }
+async function claimAhead(request: StartRequest): Promise<StartClaim | undefined> {
+  const expected = request.idempotencyKey ? await expectedStarter(request) : undefined;
+  return expected && claimStart(request, expected.loopId, expected.scopes);
 }
 
+/** Where it can, it claims the `Idempotency-Key` beside the admission, which saves a round trip. */
 export async function admitAndDraft(anyRequest: ApiRequest): Promise<Admitted<Draft>> {
   const request = anyRequest as StartRequest;
-  const early = claimAhead(request);
+  // Whatever is wrong with the request is found again below, in the order in which a caller may hear of it.
+  const early = claimAhead(request).catch(() => undefined);
   try {
     const access = await admitStarter(request);
     const { caller } = access;
+    noteAdmitted(request, caller);
     const draft = draftRun(request, caller, request.json());
     return {
       ...access,
       draft,
-      claim: early ?? claimStart(request, caller.loop.id, idempotencyScopes(caller)),
+      claim: (await early) ?? claimStart(request, caller.loop.id, idempotencyScopes(caller)),
     };
   } catch (error) {
-    await early?.withdraw();
+    noteRefused(request);
+    await (await early)?.withdraw();
     throw error;
   }
 }

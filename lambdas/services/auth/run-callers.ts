@@ -28,7 +28,6 @@ import { expectUser } from "../users/lookup.ts";
 import { admitted } from "./admitted.ts";
 import { admitToLoop, loginExpiry } from "./console.ts";
 import { judgeKey, presentedKey } from "./keys.ts";
-import { forgetStarter, rememberStarter } from "./last-admitted.ts";
 import { judgeWayIn } from "./public.ts";
 
 /** Whoever is calling a run route: a user, a key acting as itself, or a person in the console. */
@@ -57,16 +56,6 @@ export async function admitCaller(request: ApiRequest): Promise<Admitted<RunCall
 }
 
 async function identifyCaller(request: ApiRequest): Promise<RunCaller> {
-  const caller = await judgeCaller(request).catch((error: unknown) => {
-    forgetStarter(request);
-    throw error;
-  });
-  const mayStart = !caller.key || request.route.callers.includes("create_runs");
-  if (mayStart) rememberStarter(request, { loopId: caller.loop.id, scopes: idempotencyScopes(caller) });
-  return caller;
-}
-
-async function judgeCaller(request: ApiRequest): Promise<RunCaller> {
   if (request.route.api === "console") {
     const { loop, person, account } = await admitToLoop(request);
     const credential: Credential = { kind: "member", personId: person.id, expires: loginExpiry(request) };
@@ -230,6 +219,10 @@ export function speakerOf(request: ApiRequest, caller: RunCaller, fromKey?: Clai
  * Whom an `Idempotency-Key` holds for. All of a loop's API keys are one caller, so that a retry may cross a
  * change of key. A record in format 1 is filed under the one key.
  */
-export function idempotencyScopes({ realm, subject, key }: RunCaller): [string[], ...string[][]] {
+export function idempotencyScopes({
+  realm,
+  subject,
+  key,
+}: Pick<RunCaller, "realm" | "subject" | "key">): [string[], ...string[][]] {
   return key ? [[realm], [realm, subject]] : [[realm, subject]];
 }

@@ -25,8 +25,8 @@ const start = (route: Scenario["route"], who: Speaker): Scenario => ({
   route,
   async arrange(world) {
     const { loop, from, caller } = await speakerOn(world, who, {});
-    // An instance that knows the user claims the Idempotency-Key beside the admission. A chat takes the other way.
-    if (who === "user") await atOnce(2, () => ok(caller.get("/runs")));
+    // Once another user has started a run, an instance claims the Idempotency-Key beside the admission.
+    if (who === "user") await atOnce(2, async () => runToRest(await loop.signIn({}, { from: newAddress() })));
     return {
       caller: caller.with(idempotently()),
       path: "/runs",

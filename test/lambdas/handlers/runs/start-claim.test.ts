@@ -1,6 +1,7 @@
-// An instance that has admitted a credential before claims its start's Idempotency-Key beside the admission.
+// An instance that can tell who is calling claims a start's Idempotency-Key beside the admission.
 
 import { describe, expect, test } from "vitest";
+import { hour } from "../../../../lambdas/rules/time.ts";
 import { answering, publishDesk, withKey } from "../../../support/desk.ts";
 import { faults, gate, ok, startStack } from "../../../support/index.ts";
 
@@ -34,6 +35,46 @@ test("a revoked key starts nothing, leaves the Idempotency-Key free, and writes 
   await ok(start(good, "another body"));
   await stack.settle();
   expect(runner.requests.map(({ body }) => body.messages[0].text)).toEqual(["another body"]);
+});
+
+describe("a user whom no instance has seen", () => {
+  async function newcomer() {
+    const { loop, user, signIn } = await publishDesk(stack, answering({ outputs: 1 }));
+    await makeKnown(user);
+    return { loop, user: await signIn("newcomer") };
+  }
+
+  test("claims in the first round trip, and a repeat finds the run", async () => {
+    const { user } = await newcomer();
+    const { result, calls } = await stack.aws.record(() => ok(start(user)), onLimits("PutItem"));
+    expect(calls).toMatchObject([{ roundTrip: 1 }]);
+    await stack.settle();
+    await stack.coldStart();
+    // A new instance claims after the admission.
+    expect((await ok(start(user))).id).toBe(result.id);
+  });
+
+  test("writes once on each instance after a block, and leaves the key free", async () => {
+    const { loop, user } = await newcomer();
+    await ok(loop.admin.post("/users/block", { subject: "newcomer" }));
+    const { calls } = await stack.aws.record(async () => {
+      for (let tries = 0; tries < 6; tries++) expect((await start(user)).status).toBe(403);
+    }, onLimits("PutItem"));
+    expect(calls).toHaveLength(2);
+    await ok(loop.admin.post("/users/unblock", { subject: "newcomer" }));
+    await ok(start(await loop.signInAs("newcomer"), "another body"));
+  });
+
+  test("writes nothing with a token that is forged, expired or another loop's", async () => {
+    const [{ loop, user }, other] = [await newcomer(), await newcomer()];
+    const codeWith = async (token) => (await start(loop.api.with({ token }))).body.code;
+    const { result, calls } = await stack.aws.record(async () => {
+      const codes = [await codeWith(`${user.token}A`), await codeWith(other.user.token)];
+      stack.advanceClock(hour);
+      return [...codes, await codeWith(user.token)];
+    }, onLimits("PutItem"));
+    expect([result, calls]).toEqual([Array(3).fill("token_invalid"), []]);
+  });
 });
 
 test("a body that is refused leaves the Idempotency-Key free", async () => {
