@@ -59,8 +59,10 @@ export async function admitAndDraft(anyRequest: ApiRequest): Promise<Admitted<Dr
       claim: (await early) ?? claimStart(request, caller.loop.id, idempotencyScopes(caller)),
     };
   } catch (error) {
-    noteRefused(request);
-    await (await early)?.withdraw();
+    const claim = await early;
+    // Anyone can make up credentials, and those must not push the real ones out of memory.
+    if (claim) noteRefused(request);
+    await claim?.withdraw();
     throw error;
   }
 }

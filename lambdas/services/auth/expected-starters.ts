@@ -5,7 +5,7 @@ import QuickLRU from "quick-lru";
 import type { ApiRequest } from "../../http/request.ts";
 import { readUserToken } from "../../rules/identity/tokens.ts";
 import { digest } from "../../rules/ids.ts";
-import { loopIdOf } from "../../rules/loop.ts";
+import { publicIdOf } from "../../rules/loop.ts";
 import { findRootKey } from "../../store/root-secret.ts";
 import { presentedKey } from "./keys.ts";
 import { idempotencyScopes, isUser, type RunCaller } from "./run-callers.ts";
@@ -20,8 +20,11 @@ const verdicts = new QuickLRU<string, Starter | "refused">({ maxSize: 2000 });
 /** A token gives its loop's epoch, and an epoch has one realm. */
 const realms = new QuickLRU<string, string>({ maxSize: 1000 });
 
-const credentialOf = (request: ApiRequest): string =>
-  digest(request.param("publicId"), request.param("loopId"), request.event.headers.authorization ?? "");
+/** One name, however the header is spelled. API Gateway takes the console's token without `Bearer`, too. */
+function credentialOf(request: ApiRequest): string {
+  const credential = request.bearer ?? request.event.headers.authorization ?? "";
+  return digest(request.param("publicId"), request.param("loopId"), credential);
+}
 
 /** A key must have been admitted here before. A user token need only be genuine, and it throws if not. */
 export async function expectedStarter(request: ApiRequest): Promise<Starter | undefined> {
@@ -30,7 +33,7 @@ export async function expectedStarter(request: ApiRequest): Promise<Starter | un
   if (request.route.api === "console" || !request.bearer || presentedKey(request, "api")) return undefined;
   const { loop, epoch, subject, expires } = await readUserToken(request.bearer, findRootKey);
   const realm = realms.get(`${loop} ${epoch}`);
-  if (!realm || loop !== loopIdOf(request.param("publicId")) || expires <= request.now) return undefined;
+  if (!realm || publicIdOf(loop) !== request.param("publicId") || expires <= request.now) return undefined;
   return { loopId: loop, scopes: idempotencyScopes({ realm, subject }) };
 }
 

@@ -65,6 +65,43 @@ describe("a user whom no instance has seen", () => {
     await ok(start(await loop.signInAs("newcomer"), "another body"));
   });
 
+  test("writes once on each instance after a block, however the header is spelled", async () => {
+    const { loop, user } = await newcomer();
+    await ok(loop.admin.post("/users/block", { subject: "newcomer" }));
+    const { calls } = await stack.aws.record(async () => {
+      for (const scheme of ["Bearer", "bearer", "BEARER", "Bearer ", "Bearer  ", "bearer "]) {
+        const headers = { authorization: `${scheme} ${user.token}` };
+        expect((await start(user.with({ headers }))).status).toBe(403);
+      }
+    }, onLimits("PutItem"));
+    expect(calls).toHaveLength(2);
+  });
+
+  test("writes nothing under an id that only ends like the loop's", async () => {
+    const { loop, user } = await newcomer();
+    const { calls } = await stack.aws.record(async () => {
+      for (const prefix of ["lp_", "pl-", "abc"]) {
+        const misnamed = stack.api.under(`/api/loops/${prefix}${loop.publicId.slice(3)}`);
+        expect((await start(misnamed.with({ token: user.token }))).status).toBe(404);
+      }
+    }, onLimits("PutItem"));
+    expect(calls).toHaveLength(0);
+  });
+
+  test("stays refused through more made-up credentials than an instance remembers", {
+    timeout: 60_000,
+  }, async () => {
+    const { loop, user } = await newcomer();
+    await ok(loop.admin.post("/users/block", { subject: "newcomer" }));
+    for (let instance = 0; instance < 2; instance++) await start(user);
+    // Each of the two instances remembers up to 4,000.
+    for (let n = 0; n < 8200; n++) await start(loop.api.with({ headers: { authorization: `x${n}` } }));
+    const { calls } = await stack.aws.record(async () => {
+      for (let instance = 0; instance < 2; instance++) expect((await start(user)).status).toBe(403);
+    }, onLimits("PutItem"));
+    expect(calls).toHaveLength(0);
+  });
+
   test("writes nothing with a token that is forged, expired or another loop's", async () => {
     const [{ loop, user }, other] = [await newcomer(), await newcomer()];
     const codeWith = async (token) => (await start(loop.api.with({ token }))).body.code;
