@@ -15,6 +15,11 @@ export interface IdempotencyRecord {
   abandonedHit?: string;
 }
 
+export interface OfferedRecord extends IdempotencyRecord {
+  /** Stands for those who held the record that this one replaces, if they may yet store its run. */
+  formerHolder?: string;
+}
+
 type Stored = {
   runId: string;
   bodyDigest: string;
@@ -45,18 +50,15 @@ export async function loadIdempotencyRecord(
 }
 
 /** Gives the record that stands for `key`: the one offered, unless another came first. */
-export async function claimIdempotencyKey(
-  key: string,
-  offered: IdempotencyRecord,
-): Promise<IdempotencyRecord> {
-  const { runId, bodyDigest, hit, abandonedHit } = offered;
+export async function claimIdempotencyKey(key: string, offered: OfferedRecord): Promise<IdempotencyRecord> {
+  const { runId, bodyDigest, hit, abandonedHit, formerHolder = hit } = offered;
   const now = timeOf(hit);
   const item: Stored = {
     runId,
     bodyDigest,
     ticket: hit,
     abandonedTicket: abandonedHit,
-    holders: new Set([hit]),
+    holders: new Set([hit, formerHolder]),
     expires: expiresAt(now + idempotencyLife),
   };
   for (let attempt = 0; attempt < maxAttempts; attempt++) {

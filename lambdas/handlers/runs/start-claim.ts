@@ -12,6 +12,7 @@ import {
   joinIdempotencyKey,
   leaveIdempotencyKey,
   loadIdempotencyRecord,
+  type OfferedRecord,
 } from "../../store/idempotency-records.ts";
 import { loadRun } from "../../store/runs.ts";
 
@@ -52,7 +53,7 @@ export function claimStart(
   return claim(keys, { ...newAttempt(request), bodyDigest: digest(canonicalJson(request.json())) });
 }
 
-function claim([key = "", formerKey]: string[], mine: IdempotencyRecord, waits = 0): StartClaim {
+function claim([key = "", formerKey]: string[], mine: OfferedRecord, waits = 0): StartClaim {
   const calls = [
     formerKey ? loadIdempotencyRecord(formerKey, Date.now()) : undefined,
     claimIdempotencyKey(key, mine),
@@ -62,8 +63,7 @@ function claim([key = "", formerKey]: string[], mine: IdempotencyRecord, waits =
   async function beginOnce(start: Start): Promise<Run> {
     const [former, current] = await Promise.all(calls);
     const standing = former ?? current;
-    const again = (offered: IdempotencyRecord): Promise<Run> =>
-      claim([key], offered, waits + 1).beginOnce(start);
+    const again = (offered: OfferedRecord): Promise<Run> => claim([key], offered, waits + 1).beginOnce(start);
     const begin = (): Promise<Run> =>
       start.begin(standing).catch(async (error: unknown) => {
         if (isRefusal(error, "rate_limited")) await leaveIdempotencyKey(key, standing, mine.hit);
@@ -86,7 +86,14 @@ function claim([key = "", formerKey]: string[], mine: IdempotencyRecord, waits =
       return again(mine);
     }
     // The old hit is too old for an exact window. The run's id stays, in case a repeat is still at work on it.
-    if (age > longestRequest) return again({ ...mine, runId: standing.runId, abandonedHit: standing.hit });
+    if (age > longestRequest) {
+      return again({
+        ...mine,
+        runId: standing.runId,
+        abandonedHit: standing.hit,
+        formerHolder: standing.hit,
+      });
+    }
     // A record in format 1 has no holders.
     const hasJoined = former !== undefined || (await joinIdempotencyKey(key, current, mine.hit));
     return hasJoined ? begin() : again(mine);

@@ -201,6 +201,27 @@ describe("a key that is over its limit", () => {
     expect((await ok(start(other))).id).toBe(id);
   });
 
+  test("doesn't free an Idempotency-Key that it took over from a repeat which is still at work", async () => {
+    const { loop, key: other } = await publishDesk(stack, answering({ outputs: 1 }));
+    const full = await loop.mintKey(["create_runs"], { limit: "2/1h" });
+    await makeKnown(full);
+    const storing = { fn: "runs", table: "runs", action: "PutItem" };
+    stack.aws.inject(storing, faults.refuse("AccessDeniedException"));
+    expect((await start(other)).body.code).toBe("unavailable");
+
+    stack.advanceClock(25_000);
+    const held = gate();
+    stack.aws.inject(storing, held.fault);
+    const repeating = ok(start(other));
+    await held.reached;
+    stack.advanceClock(6000);
+    expect((await start(full)).body.code).toBe("rate_limited");
+    held.release();
+
+    const { id } = await repeating;
+    expect((await ok(start(other))).id).toBe(id);
+  });
+
   test("gets in after its wait, though it was refused together with a repeat", async () => {
     const key = await fullKey((await publishDesk(stack, answering({ outputs: 1 }))).loop);
     const finishRefusal = await heldRefusal(key);
