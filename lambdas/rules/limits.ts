@@ -90,3 +90,7 @@ export function rateLimited(now: number, first: Full, ...others: (Full | undefin
     retry_after: seconds,
   });
 }
+
+export function tooManyAtOnce(): Refusal {
+  return new Refusal("unavailable", "Too many requests came at the same moment to be counted. Try again.");
+}

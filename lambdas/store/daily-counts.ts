@@ -1,11 +1,12 @@
 import { expiresAt, getItem, type Key, updateItem } from "../aws/table.ts";
 import { timeOf } from "../rules/ids.ts";
-import type { Full, LimitName } from "../rules/limits.ts";
+import { type Full, type LimitName, tooManyAtOnce } from "../rules/limits.ts";
 import { day } from "../rules/time.ts";
 
 // A count too large for a list of hits keeps only the latest nonces, to know a repeated write by.
 // One that is overwritten before its repeat arrives counts twice, which errs on the safe side.
 const nonceSlots = 64;
+const maxAttempts = 4;
 
 /** A ceiling for one UTC day. */
 export interface DailyCount {
@@ -35,18 +36,24 @@ export async function countToday(count: DailyCount, now: number, hit: string): P
   const { key, tomorrow } = todayOf(count, now);
   const nonce = hit.slice(-6);
   const slot = `n${timeOf(nonce) % nonceSlots}`;
-  const counted = await updateItem("limits", key, {
+  const spending = {
     update: `SET ${slot} = :nonce, expires = :expires ADD spent :one`,
     condition: `(attribute_not_exists(spent) OR spent < :most) AND NOT (${slot} = :nonce)`,
     values: { ":nonce": nonce, ":expires": expiresAt(tomorrow + day), ":one": 1, ":most": most },
-  });
-  if (!counted && (await getItem<Record<string, unknown>>("limits", key))?.[slot] !== nonce) {
-    return { full: { limit, until: tomorrow } };
-  }
+  };
   const refund = {
     update: `REMOVE ${slot} ADD spent :less`,
     condition: `${slot} = :nonce`,
     values: { ":nonce": nonce, ":less": -1 },
   };
-  return { giveBack: () => updateItem("limits", key, refund) };
+  const counted = { giveBack: () => updateItem("limits", key, refund) };
+
+  for (let attempt = 0; attempt < maxAttempts; attempt++) {
+    if (await updateItem("limits", key, spending)) return counted;
+    const today = await getItem<{ spent: number } & Record<string, unknown>>("limits", key);
+    if (today?.[slot] === nonce) return counted;
+    // Since the write failed, its nonce may have been overwritten or another's given back.
+    if ((today?.spent ?? 0) >= most) return { full: { limit, until: tomorrow } };
+  }
+  throw tooManyAtOnce();
 }

@@ -1,8 +1,14 @@
 import { backOff } from "../aws/client.ts";
 import { expiresAt, getItem, type Item, updateAndGet, updateItem } from "../aws/table.ts";
-import { Refusal } from "../rules/errors.ts";
 import { timeOf } from "../rules/ids.ts";
-import { type Admission, type Full, fullness, type Window, windowStart } from "../rules/limits.ts";
+import {
+  type Admission,
+  type Full,
+  fullness,
+  tooManyAtOnce,
+  type Window,
+  windowStart,
+} from "../rules/limits.ts";
 import { longestRequest } from "../rules/time.ts";
 import {
   countGone,
@@ -125,7 +131,7 @@ export async function admit(window: Window, hit: string): Promise<Admission> {
       ? groundsInPages(window, head, await countGone(head, start, readPage))
       : groundsInHead(window);
   }
-  throw new Refusal("unavailable", "Too many requests came at the same moment to be counted. Try again.");
+  throw tooManyAtOnce();
 }
 
 /** Looks without spending. For a hit that it already holds, a window always has room. */

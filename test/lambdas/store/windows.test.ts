@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { timeText } from "../../../lambdas/rules/ids.ts";
 import { newHit, windowFor } from "../../../lambdas/rules/limits.ts";
 import { day, hour, second } from "../../../lambdas/rules/time.ts";
 import { actAs } from "../../support/act-as.ts";
-import { faults, startStack } from "../../support/index.ts";
+import { faults, gate, startStack } from "../../support/index.ts";
 import { fc } from "../../support/seeded.ts";
 
 // The limiter runs here, in the test, so that it can be given every millisecond.
@@ -192,3 +193,23 @@ test("a budget's ledger and a daily count each stay within one write unit", asyn
   expect(await remainingInBudget(budget, epoch + 1.19 * day)).toBeLessThan(1000 - 112.3);
   expect(await bytesOf("daily_turns#")).toBeLessThan(1024);
 });
+
+test.for([
+  ["has room", 1000, undefined],
+  ["has filled", 101, { limit: "daily_turns", until: epoch + day }],
+])(
+  "a repeated count that others overtake is refused only if the day is full: it %s",
+  async ([owner, most, full]) => {
+    // Hits that end in successive numbers take the place of every nonce that is kept.
+    const count = (n) =>
+      countToday({ limit: "daily_turns", owner, most }, epoch, timeText(epoch) + timeText(n));
+    stack.aws.inject({ table: "limits", action: "UpdateItem" }, faults.lostResponse);
+    const reading = gate();
+    stack.aws.inject({ table: "limits", action: "GetItem" }, reading.fault);
+    const overtaken = count(0);
+    await reading.reached;
+    for (const n of times(100)) expect((await count(n + 1)).full).toBeUndefined();
+    reading.release();
+    expect((await overtaken).full).toEqual(full);
+  },
+);
