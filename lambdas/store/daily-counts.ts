@@ -19,27 +19,33 @@ export interface DailyCount {
 export type Spending =
   { full: Full; giveBack?: undefined } | { full?: undefined; giveBack(): Promise<unknown> };
 
+type Stored = { spent: number } & Record<string, unknown>;
+
 function todayOf({ limit, owner }: DailyCount, now: number): { key: Key; tomorrow: number } {
   const tomorrow = (Math.floor(now / day) + 1) * day;
   return { key: { pk: `${limit}#${owner}#${tomorrow}` }, tomorrow };
 }
 
-export async function peekToday(count: DailyCount, now: number): Promise<Full | undefined> {
+async function loadToday(count: DailyCount, now: number): Promise<{ stored?: Stored; full?: Full }> {
   const { key, tomorrow } = todayOf(count, now);
-  const spent = (await getItem<{ spent: number }>("limits", key))?.spent ?? 0;
-  return spent < count.most ? undefined : { limit: count.limit, until: tomorrow };
+  const stored = await getItem<Stored>("limits", key);
+  const hasRoom = (stored?.spent ?? 0) < count.most;
+  return { stored, full: hasRoom ? undefined : { limit: count.limit, until: tomorrow } };
+}
+
+export async function peekToday(count: DailyCount, now: number): Promise<Full | undefined> {
+  return (await loadToday(count, now)).full;
 }
 
 /** Counting the same `hit` again spends nothing. */
 export async function countToday(count: DailyCount, now: number, hit: string): Promise<Spending> {
-  const { limit, most } = count;
   const { key, tomorrow } = todayOf(count, now);
   const nonce = hit.slice(-6);
   const slot = `n${timeOf(nonce) % nonceSlots}`;
   const spending = {
     update: `SET ${slot} = :nonce, expires = :expires ADD spent :one`,
     condition: `(attribute_not_exists(spent) OR spent < :most) AND NOT (${slot} = :nonce)`,
-    values: { ":nonce": nonce, ":expires": expiresAt(tomorrow + day), ":one": 1, ":most": most },
+    values: { ":nonce": nonce, ":expires": expiresAt(tomorrow + day), ":one": 1, ":most": count.most },
   };
   const refund = {
     update: `REMOVE ${slot} ADD spent :less`,
@@ -50,10 +56,10 @@ export async function countToday(count: DailyCount, now: number, hit: string): P
 
   for (let attempt = 0; attempt < maxAttempts; attempt++) {
     if (await updateItem("limits", key, spending)) return counted;
-    const today = await getItem<{ spent: number } & Record<string, unknown>>("limits", key);
-    if (today?.[slot] === nonce) return counted;
+    const { stored, full } = await loadToday(count, now);
+    if (stored?.[slot] === nonce) return counted;
     // Since the write failed, its nonce may have been overwritten or another's given back.
-    if ((today?.spent ?? 0) >= most) return { full: { limit, until: tomorrow } };
+    if (full) return { full };
   }
   throw tooManyAtOnce();
 }
